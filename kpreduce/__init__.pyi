@@ -1,0 +1,3 @@
+from .errors import InputError as InputError
+from .errors import KpreduceError as KpreduceError
+from .version import __version__ as __version__

@@ -1,0 +1,1 @@
+"""The regret lower bound K(M) over continuous model spaces."""

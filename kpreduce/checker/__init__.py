@@ -1,0 +1,1 @@
+"""Certificate checking. It calls no solver and shares no search code."""

@@ -1,0 +1,78 @@
+"""Printing and exit codes. Users' text is printed as text: control characters are escaped."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NoReturn, Protocol
+
+import typer
+
+from kpreduce.errors import OutputError
+
+
+class Exit(IntEnum):
+    ANSWERED = 0
+    WRONG = 1
+    BAD_INPUT = 2
+    LIMIT = 3
+
+
+def finish(*codes: Exit) -> NoReturn:
+    """Exit with the gravest code: 1 goes before 2, and 2 before 3."""
+    raise typer.Exit(min((code for code in codes if code), default=Exit.ANSWERED))
+
+
+def printable(value: object) -> str:
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(line: object = "") -> None:
+    """Print one line of the result."""
+    encoding = sys.stdout.encoding
+    try:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        raise OutputError(f"cannot write to standard output: {error.strerror}") from None
+
+
+def say_json(record: Mapping[str, object]) -> None:
+    say(json.dumps(record, allow_nan=False))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def note(line: object) -> None:
+    """Print a remark that is not part of the result."""
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def complain(error: object) -> None:
+    note(f"kpreduce: {error}")
+
+
+class Status(Protocol):
+    def __call__(self, line: str, /) -> None: ...
+
+
+@contextmanager
+def progress() -> Iterator[Status]:
+    """A function that shows what is happening now, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda line: None
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    with Live(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as live:
+        yield lambda line: live.update(Text(printable(line)))

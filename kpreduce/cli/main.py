@@ -1,0 +1,77 @@
+"""The entry point: finds the commands and turns errors into exit codes."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from kpreduce.cli import commands
+from kpreduce.cli.console import Exit, complain, say
+from kpreduce.errors import KpreduceError, LimitReached
+from kpreduce.version import __version__
+
+_BACKEND_PACKAGES = {"cpsat": ("ortools",), "milp": ("pulp", "highspy"), "dp": ("numba",)}
+
+
+def _show_version(asked: bool) -> None:
+    if not asked:
+        return
+    from importlib.metadata import PackageNotFoundError, version
+
+    say(f"kpreduce {__version__}")
+    for backend, packages in _BACKEND_PACKAGES.items():
+        try:
+            say(f"backend {backend}: " + ", ".join(f"{name} {version(name)}" for name in packages))
+        except PackageNotFoundError as missing:
+            say(f"backend {backend}: missing; run pip install {missing.name}")
+    raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show version and backends."),
+    ] = False,
+) -> None:
+    """Exact, certified regret lower bounds for MDPs, and the knapsacks inside them.
+
+    Exit codes: 0 answered, 1 a disagreement or an invalid certificate, 2 bad input, 3 a limit was reached.
+
+    \b
+    Example:
+      kpreduce verify instances/demo --backend all
+    """
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """The application; with just one command if ``only`` names one, which is quicker to build."""
+    app = typer.Typer(
+        name="kpreduce",
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [only] if only in names else names:
+        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
+    return app
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)
+    try:
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="kpreduce")
+    except (LimitReached, MemoryError) as error:
+        complain(f"stopped: {str(error) or 'out of memory'}")
+        sys.exit(Exit.LIMIT)
+    except (KpreduceError, OSError) as error:
+        complain(error)
+        # Output that could not be written must not be tried again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(Exit.BAD_INPUT)

@@ -1,0 +1,1 @@
+"""Cross-checks, benchmark suites, campaigns, scoring and reports."""

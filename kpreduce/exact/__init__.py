@@ -1,0 +1,1 @@
+"""Exact arithmetic: rationals, sums of logarithms, linear systems and linear programmes."""

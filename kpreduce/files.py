@@ -1,0 +1,115 @@
+"""Reading files within the size limit, and writing them whole or not at all."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from kpreduce.errors import InputError, OutputError, quoted
+from kpreduce.limits import MAX_DIGITS, MAX_FILE_BYTES, MAX_NESTING
+
+PathLike = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """The content of a file, or of standard input for ``-``."""
+    too_large = InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    from_stdin = str(path) == STANDARD_STREAM
+    try:
+        with open(sys.stdin.fileno() if from_stdin else path, "rb", closefd=not from_stdin) as stream:
+            if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
+                raise too_large
+            # A pipe has no size to ask for, so it is read in pieces.
+            content = bytearray()
+            while piece := stream.read(2**22):
+                content += piece
+                if len(content) > MAX_FILE_BYTES:
+                    raise too_large
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return bytes(content)
+
+
+def read_text(path: PathLike) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def parse_json(text: str) -> Any:
+    """Parse JSON without rounding: a number that is not a short integer becomes a ``Decimal``."""
+    try:
+        return json.loads(text, object_pairs_hook=_unique_keys, parse_float=Decimal, parse_int=_integer)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"nested more than {MAX_NESTING} deep") from None
+    except ArithmeticError:
+        raise InputError("a number's exponent is too large") from None
+
+
+def _integer(text: str) -> int | Decimal:
+    if len(text) > MAX_DIGITS:
+        raise InputError(f"a number has more than {MAX_DIGITS:,} digits")
+    # `int` refuses very long text, and is quadratic in it.
+    return int(text) if len(text) < 600 else Decimal(text)
+
+
+def _unique_keys(entries: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(entries)
+    if len(mapping) < len(entries):
+        repeated = next(key for (key, _), kept in zip(entries, [*mapping, None], strict=False) if key != kept)
+        raise InputError(f"the key {quoted(repeated)} appears twice in one object")
+    return mapping
+
+
+def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Raise if ``output`` is one of ``inputs``, under any name."""
+    for source in inputs:
+        if os.path.isfile(output) and os.path.exists(source) and os.path.samefile(output, source):
+            raise InputError(f"{output}: the output would replace its own input")
+
+
+@contextmanager
+def whole_file(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream whose content appears at ``path`` only once all of it is written; ``-`` is standard output."""
+    try:
+        if str(path) == STANDARD_STREAM:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif os.path.exists(path) and not os.path.isfile(path):
+            # A device or a pipe cannot be replaced by renaming.
+            with open(path, "wb") as stream:
+                yield stream
+        else:
+            with _renamed_into_place(Path(os.path.realpath(path))) as stream:
+                yield stream
+    except OSError as error:
+        raise OutputError(f"{path}: cannot write: {error.strerror}") from None
+
+
+@contextmanager
+def _renamed_into_place(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with open(draft, "xb") as stream:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with whole_file(path) as stream:
+        stream.write(text.encode("utf-8", "backslashreplace"))

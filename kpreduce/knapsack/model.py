@@ -1,0 +1,97 @@
+"""The 0-1 knapsack: choose items of most value whose weights fit the capacity."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import fmpq, fmpz
+
+from kpreduce.errors import InputError, located, quoted
+from kpreduce.exact.numbers import Number, rational
+from kpreduce.limits import MAX_ITEMS
+
+
+@dataclass(frozen=True)
+class Knapsack:
+    """A knapsack in whole numbers. `Knapsack.of` builds one from decimals or fractions.
+
+    The user's values are ``values / value_scale``, and likewise weights and capacity. Items count from 1.
+    ``stated_optimum`` is what the file claims, in the user's units.
+    """
+
+    values: tuple[int, ...]
+    weights: tuple[int, ...]
+    capacity: int
+    name: str = "knapsack"
+    value_scale: int = 1
+    weight_scale: int = 1
+    item_names: tuple[str, ...] | None = None
+    stated_optimum: Fraction | None = None
+
+    def __post_init__(self) -> None:
+        count = len(self.values)
+        if not 1 <= count <= MAX_ITEMS:
+            raise InputError(f"a knapsack has from 1 to {MAX_ITEMS:,} items, not {count:,}")
+        if len(self.weights) != count:
+            raise InputError(f"{count} values but {len(self.weights)} weights")
+        if self.item_names is not None and len(self.item_names) != count:
+            raise InputError(f"{count} items but {len(self.item_names)} names")
+        for kind, numbers in ("value", self.values), ("weight", self.weights), ("capacity", [self.capacity]):
+            if set(map(type, numbers)) != {int}:
+                raise InputError(f"a {kind} is not a Python int; Knapsack.of reads other numbers")
+            if min(numbers) < 0:
+                raise InputError(f"a {kind} is negative")
+
+    @classmethod
+    def of(
+        cls,
+        values: Iterable[Number],
+        weights: Iterable[Number],
+        capacity: Number,
+        *,
+        name: str = "knapsack",
+        item_names: Sequence[str] | None = None,
+        stated_optimum: Fraction | None = None,
+    ) -> "Knapsack":
+        """Read numbers of any kind exactly, and scale them to the smallest whole ones."""
+        with located("values"):
+            whole_values, value_scale = _scaled(values)
+        with located("weights"):
+            (*whole_weights, whole_capacity), weight_scale = _scaled([*weights, capacity])
+        return cls(
+            tuple(whole_values),
+            tuple(whole_weights),
+            whole_capacity,
+            name,
+            value_scale,
+            weight_scale,
+            None if item_names is None else tuple(item_names),
+            stated_optimum,
+        )
+
+    def value_of(self, items: Iterable[int]) -> Fraction:
+        """The total value of some items, in the user's units."""
+        return Fraction(sum(self.values[index] for index in self._indices(items)), self.value_scale)
+
+    def fits(self, items: Iterable[int]) -> bool:
+        return sum(self.weights[index] for index in self._indices(items)) <= self.capacity
+
+    def _indices(self, items: Iterable[int]) -> set[int]:
+        indices = {item - 1 for item in items}
+        if strays := [index + 1 for index in indices if not 0 <= index < len(self.values)]:
+            raise InputError(
+                f"there is no item {quoted(strays[0])}: items count from 1 to {len(self.values)}"
+            )
+        return indices
+
+
+def _scaled(numbers: Iterable[Number]) -> tuple[list[int], int]:
+    given = list(numbers)
+    whole = [number for number in given if type(number) is int]
+    if len(whole) == len(given):
+        return whole, 1
+    exact: list[fmpq] = [rational(number) for number in given]
+    scale = fmpz(1)
+    for number in exact:
+        scale = scale.lcm(number.q)
+    return [int((number * scale).p) for number in exact], int(scale)

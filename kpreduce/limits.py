@@ -1,0 +1,84 @@
+"""Deadlines, and the size limits past which input is refused."""
+
+import gc
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kpreduce.errors import InputError, LimitReached
+
+MAX_FILE_BYTES = 2**30
+MAX_ITEMS = 2_000_000
+MAX_STATES = 10_000_000
+MAX_DIGITS = 1_000_000
+MAX_EXPONENT = 10_000
+MAX_NESTING = 100
+MAX_ARRAY_BYTES = 2**31
+MAX_SEARCH_BYTES = 4 * 2**30
+
+_interrupt = threading.Event()
+
+
+def interrupted() -> bool:
+    """Whether Ctrl-C was pressed inside `interruptible`. A batch stops when it was."""
+    return _interrupt.is_set()
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Make the first Ctrl-C expire every deadline, so that searches return what they have.
+
+    A second Ctrl-C raises ``KeyboardInterrupt``. A handler that the caller installed is left alone.
+    """
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+
+    def expire(*_: object) -> None:
+        if interrupted():
+            raise KeyboardInterrupt
+        _interrupt.set()
+
+    signal.signal(signal.SIGINT, expire)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        _interrupt.clear()
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    """Pause the cycle collector, which would rescan a large acyclic model many times as it grows."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Deadline:
+    """The moment at which a search gives up; never, if ``seconds`` is None."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        if seconds is not None and not seconds >= 0:
+            raise InputError(f"a time limit is a number of seconds from 0 up, not {seconds}")
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
+
+    def remaining(self) -> float:
+        return 0.0 if interrupted() else max(0.0, self._end - time.monotonic())
+
+    def expired(self) -> bool:
+        return self.remaining() == 0
+
+    def check(self) -> None:
+        if self.expired():
+            raise LimitReached("interrupted" if interrupted() else "time limit")

@@ -1,0 +1,1 @@
+"""Finite Markov decision processes under the average-reward criterion, in exact arithmetic."""

@@ -1,0 +1,1 @@
+"""The one integer engine, for multiple-choice knapsacks."""

@@ -1,0 +1,1 @@
+"""Knapsacks as rings of CHOOSE widgets, with solutions mapped both ways."""

@@ -1,0 +1,26 @@
+"""What tests share: the public data folder and a way to run the command line."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public data folder is absent")
+
+
+def run(*arguments, **options):
+    """Run the command line as a user would. No run may end in a traceback."""
+    command = [sys.executable, "-m", "kpreduce", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def run_json(*arguments, code=0, **options):
+    done = run(*arguments, "--json", **options)
+    assert done.returncode == code, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
