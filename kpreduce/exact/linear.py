@@ -1,0 +1,95 @@
+"""Exact solutions of x = Px + b, for a sparse substochastic P whose mass all leaks out in the end."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+
+from flint import fmpq, fmpq_mat
+
+from kpreduce.exact.numbers import ONE, ZERO
+from kpreduce.limits import Deadline
+
+# Unknowns whose elimination would touch more entries than this are left to flint's dense p-adic solver,
+# which beats elimination once numbers swell. A remainder too large for it is eliminated all the same.
+_CHEAP_FILL = 9
+_LARGEST_DENSE = 1500
+
+Vector = dict[int, fmpq]
+
+
+class LeakySystem:
+    """I − P, factorised once. ``rows[s]`` is row s of P; entries in columns that have no row are ignored."""
+
+    def __init__(self, rows: Mapping[int, Mapping[int, fmpq]], deadline: Deadline) -> None:
+        self._rows = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
+        self._sources: dict[int, set[int]] = {s: set() for s in rows}
+        for s, row in self._rows.items():
+            for t in row:
+                self._sources[t].add(s)
+        # Each step is an unknown, 1/(1 − its loop), and its row and column when it was eliminated.
+        self._steps: list[tuple[int, fmpq, Vector, Vector]] = []
+        for s in rows:
+            if self._fill(s) <= 2:
+                self._eliminate(s)
+        self._eliminate_cheapest(deadline)
+        self._core = list(self._rows)
+        self._matrix = self._dense_remainder()
+
+    def _fill(self, s: int) -> int:
+        row = self._rows[s]
+        return (len(row) - (s in row)) * (len(self._sources[s]) - (s in row))
+
+    def _eliminate_cheapest(self, deadline: Deadline) -> None:
+        queue = sorted((self._fill(s), s) for s in self._rows)
+        while queue:
+            fill, s = heapq.heappop(queue)
+            if s not in self._rows or fill != self._fill(s):
+                continue
+            if fill > _CHEAP_FILL and len(self._rows) <= _LARGEST_DENSE:
+                return
+            deadline.check()
+            for neighbour in self._eliminate(s):
+                heapq.heappush(queue, (self._fill(neighbour), neighbour))
+
+    def _eliminate(self, s: int) -> list[int]:
+        row, sources = self._rows.pop(s), self._sources.pop(s)
+        repeats = ONE / (ONE - row.pop(s)) if s in row else ONE
+        sources.discard(s)
+        column = {u: self._rows[u].pop(s) for u in sources}
+        for t, p in row.items():
+            self._sources[t].discard(s)
+            self._sources[t] |= sources
+            onward = p * repeats
+            for u, q in column.items():
+                entries = self._rows[u]
+                entries[t] = entries[t] + q * onward if t in entries else q * onward
+        self._steps.append((s, repeats, row, column))
+        return [*row, *column]
+
+    def _dense_remainder(self) -> fmpq_mat:
+        position = {s: i for i, s in enumerate(self._core)}
+        matrix = fmpq_mat(len(position), len(position))
+        for s, i in position.items():
+            matrix[i, i] = ONE
+            for t, p in self._rows[s].items():
+                matrix[i, position[t]] -= p
+        return matrix
+
+    def solve(self, right_side: Sequence[fmpq], *, transposed: bool = False) -> list[fmpq]:
+        """x with x = Px + b, or x = xP + b if ``transposed``. Entries that have no row are kept from b."""
+        x = list(right_side)
+        for s, repeats, row, column in self._steps:
+            if x[s]:
+                x[s] = share = x[s] * repeats
+                for u, q in (row if transposed else column).items():
+                    x[u] += q * share
+        if self._core:
+            matrix = self._matrix.transpose() if transposed else self._matrix
+            solution = matrix.solve(fmpq_mat(len(self._core), 1, [x[s] for s in self._core]))
+            for s, value in zip(self._core, solution.entries(), strict=True):
+                x[s] = value
+        for s, repeats, row, column in reversed(self._steps):
+            later = ZERO
+            for t, p in (column if transposed else row).items():
+                later += p * x[t]
+            x[s] += later * repeats
+        return x

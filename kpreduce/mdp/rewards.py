@@ -1,0 +1,61 @@
+"""Reward laws, and Kullback-Leibler divergences in nats. None stands for an infinite divergence."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeVar
+
+from flint import fmpq
+
+from kpreduce.errors import InputError
+from kpreduce.exact.logs import LogSum
+from kpreduce.exact.numbers import ONE, ZERO, Number, rational
+
+Outcome = TypeVar("Outcome")
+
+
+class Reward(NamedTuple):
+    """A reward law. Build one with `noiseless`, `bernoulli` or `gaussian`."""
+
+    law: Literal["noiseless", "bernoulli", "gaussian"]
+    mean: fmpq
+    variance: fmpq = ZERO  # of a Gaussian only
+
+
+def noiseless(value: Number) -> Reward:
+    return Reward("noiseless", rational(value))
+
+
+def bernoulli(mean: Number) -> Reward:
+    exact = rational(mean)
+    if not 0 <= exact <= 1:
+        raise InputError(f"a Bernoulli mean lies from 0 to 1, not at {exact}")
+    return Reward("bernoulli", exact)
+
+
+def gaussian(mean: Number, variance: Number) -> Reward:
+    exact = rational(variance)
+    if exact <= 0:
+        raise InputError(f"a Gaussian variance is positive, not {exact}; a plain number has no noise")
+    return Reward("gaussian", rational(mean), exact)
+
+
+def discrete_divergence(p: Mapping[Outcome, fmpq], q: Mapping[Outcome, fmpq]) -> LogSum | None:
+    """KL(p‖q), for laws that list only their outcomes of positive probability."""
+    if not p.keys() <= q.keys():
+        return None
+    return LogSum.of(ZERO, [(mass, mass / q[outcome]) for outcome, mass in p.items()])
+
+
+def reward_divergence(first: Reward, second: Reward) -> LogSum | None:
+    if first.law == second.law == "gaussian":
+        shift = (first.variance + (first.mean - second.mean) ** 2) / second.variance - 1
+        return LogSum.of(shift / 2, [(fmpq(1, 2), second.variance / first.variance)])
+    if "gaussian" in (first.law, second.law):
+        return None
+    # A noiseless 0 or 1 is a Bernoulli law too.
+    return discrete_divergence(_atoms(first), _atoms(second))
+
+
+def _atoms(reward: Reward) -> dict[str, fmpq]:
+    if reward.law == "noiseless":
+        return {str(reward.mean): ONE}
+    return {value: mass for value, mass in (("0", 1 - reward.mean), ("1", reward.mean)) if mass}

@@ -1,0 +1,52 @@
+"""The four questions about a family.
+
+The information of a member M† under a measure μ is Σ μ(x)·KL_x(M‖M†). A member is confusing if it equals the
+reference model M on the optimal pairs X★ and has a larger optimal gain.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from flint import fmpq
+
+from kpreduce.errors import InputError
+from kpreduce.problems.family import Family
+from kpreduce.problems.kinds import Question
+
+_THRESHOLDS: dict[Question, tuple[set[str], set[str]]] = {
+    # question: (needed, allowed)
+    Question.CONFUSING_MODEL: ({"alpha", "beta"}, {"alpha", "beta"}),
+    Question.CONFUSING_MODEL_STAR: ({"alpha", "beta"}, {"alpha", "beta"}),
+    Question.REGRET: ({"rho"}, {"rho"}),
+    Question.MEMBERSHIP: (set(), {"rho"}),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Problem:
+    """One question about one family. ``measure`` has an entry per pair; no solver reads ``meta``."""
+
+    question: Question
+    family: Family
+    measure: Sequence[fmpq]
+    alpha: fmpq | None = None
+    beta: fmpq | None = None
+    rho: fmpq | None = None
+    meta: Any = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        needed, allowed = _THRESHOLDS[self.question]
+        if missing := needed - self.thresholds().keys():
+            raise InputError(f"{self.question} needs '{min(missing)}'")
+        if unused := self.thresholds().keys() - allowed:
+            raise InputError(f"{self.question} takes no '{min(unused)}'")
+        if len(self.measure) != len(self.family.reference.rows) or min(self.measure) < 0:
+            raise InputError("a measure has one non-negative entry for each pair")
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.question} on {self.family!r}>"
+
+    def thresholds(self) -> Mapping[str, fmpq]:
+        named = {"alpha": self.alpha, "beta": self.beta, "rho": self.rho}
+        return {name: value for name, value in named.items() if value is not None}
