@@ -58,3 +58,12 @@ class Chain:
         for anchor in self._anchors:
             totals[anchor] = ZERO
         return totals
+
+    def deviation(self, values: Sequence[fmpq]) -> list[fmpq]:
+        """The Cesàro sum of ``values``, whose long-run average must be 0: the bias, of reward less gain."""
+        totals = self.total_until_anchor(values)
+        return [total - mean for total, mean in zip(totals, self.long_run_average(totals), strict=True)]
+
+    def gain_and_bias(self, rewards: Sequence[fmpq]) -> tuple[list[fmpq], list[fmpq]]:
+        gains = self.long_run_average(rewards)
+        return gains, self.deviation([reward - gain for reward, gain in zip(rewards, gains, strict=True)])

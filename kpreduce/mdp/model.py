@@ -7,6 +7,7 @@ from ``rewards[x]`` and the next state from ``rows[x]``. Actions may differ by s
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from flint import fmpq
 
@@ -19,6 +20,7 @@ from kpreduce.mdp.rewards import Reward, discrete_divergence, noiseless, reward_
 
 # The next states of positive probability, each with that probability. Rows are shared, so never change one.
 Row = dict[int, fmpq]
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,18 +79,49 @@ class MDP:
             return None
         return LogSum.combination([(ONE, of_reward), (ONE, of_row)])
 
+    @cached_property
+    def unreachable(self) -> tuple[int, int] | None:
+        """A state, and another that no policy reaches from it; None if the model is communicating."""
+        successors = [[t for pair in pairs for t in self.rows[pair]] for pairs in self.pairs_at]
+        if not all(seen := reachable(successors, [0])):
+            return 0, seen.index(False)
+        if not all(seen := reachable(reversed_edges(successors), [0])):
+            return seen.index(False), 0
+        return None
+
     def require_communicating(self) -> None:
         """Raise unless every state can be reached from every other."""
-        successors = [[t for pair in pairs for t in self.rows[pair]] for pairs in self.pairs_at]
-        for forwards in True, False:
-            seen = reachable(successors if forwards else reversed_edges(successors), [0])
-            if not all(seen):
-                stray = seen.index(False)
-                source, target = (0, stray) if forwards else (stray, 0)
-                raise InputError(
-                    f"the model is not communicating: state {quoted(self.states[target])} "
-                    f"cannot be reached from state {quoted(self.states[source])}"
-                )
+        if self.unreachable:
+            source, target = (quoted(self.states[state]) for state in self.unreachable)
+            raise InputError(
+                f"the model is not communicating: state {target} cannot be reached from state {source}"
+            )
+
+    def by_state(self, values: Iterable[Value]) -> dict[str, Value]:
+        return dict(zip(self.states, values, strict=True))
+
+    def by_pair(self, values: Iterable[Value]) -> dict[str, dict[str, Value]]:
+        """One value for each pair, by state and then action."""
+        nested: list[dict[str, Value]] = [{} for _ in self.states]
+        for state, action, value in zip(self.state_of, self.actions, values, strict=True):
+            nested[state][action] = value
+        return self.by_state(nested)
+
+    def pair_values(self, nested: Mapping[str, Mapping[str, Number]]) -> list[fmpq]:
+        """The inverse of `by_pair`, for weights: none is negative, and a pair that is left out has 0."""
+        numbers = self.by_pair(range(len(self.rows)))
+        values = [ZERO] * len(self.rows)
+        if not isinstance(nested, Mapping) or not all(isinstance(v, Mapping) for v in nested.values()):
+            raise InputError("expected numbers by state, then action")
+        for state, by_action in nested.items():
+            for action, value in by_action.items():
+                with located(describe_pair(state, action)):
+                    if (pair := numbers.get(str(state), {}).get(str(action))) is None:
+                        raise InputError("the model has no such pair")
+                    values[pair] = rational(value)
+                    if values[pair] < ZERO:
+                        raise InputError("the weight is negative")
+        return values
 
 
 def describe_pair(state: object, action: object) -> str:
@@ -132,3 +165,12 @@ def expectation(row: Row, values: Sequence[fmpq]) -> fmpq:
     for state, probability in row.items():
         total += probability * values[state]
     return total
+
+
+def merged_row(entries: Iterable[tuple[int, fmpq]]) -> Row:
+    """A row from ``(next state, probability)`` entries that may repeat a state or be 0."""
+    row: Row = {}
+    for state, probability in entries:
+        if probability:
+            row[state] = row[state] + probability if state in row else probability
+    return row

@@ -100,8 +100,11 @@ def optimal_play(mdp: MDP, deadline: Deadline) -> OptimalPlay:
         solution.gain + potential[state] - mean - expectation(row, potential)
         for state, mean, row in zip(mdp.state_of, mdp.means, mdp.rows, strict=True)
     ]
-    optimal_pairs, labels = end_components(
-        [[x for x in pairs if not gaps[x]] for pairs in mdp.pairs_at], mdp.rows
-    )
+    return OptimalPlay(solution, gaps, *lasting_pairs(mdp, [not gap for gap in gaps]))
+
+
+def lasting_pairs(mdp: MDP, allowed: Sequence[bool]) -> tuple[set[int], list[int]]:
+    """The allowed pairs that can be played for ever, and each state's number once they are contracted."""
+    lasting, labels = end_components([[x for x in pairs if allowed[x]] for pairs in mdp.pairs_at], mdp.rows)
     numbers: dict[int, int] = {}
-    return OptimalPlay(solution, gaps, optimal_pairs, [numbers.setdefault(n, len(numbers)) for n in labels])
+    return lasting, [numbers.setdefault(label, len(numbers)) for label in labels]

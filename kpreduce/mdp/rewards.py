@@ -1,11 +1,12 @@
 """Reward laws, and Kullback-Leibler divergences in nats. None stands for an infinite divergence."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
 from flint import fmpq
 
-from kpreduce.errors import InputError
+from kpreduce.errors import InputError, quoted
 from kpreduce.exact.logs import LogSum
 from kpreduce.exact.numbers import ONE, ZERO, Number, rational
 
@@ -36,6 +37,17 @@ def gaussian(mean: Number, variance: Number) -> Reward:
     if exact <= 0:
         raise InputError(f"a Gaussian variance is positive, not {exact}; a plain number has no noise")
     return Reward("gaussian", rational(mean), exact)
+
+
+def named_law(law: str, variance: Number | None = None) -> Callable[[fmpq], Reward]:
+    """The function that gives a mean the named law."""
+    if law not in ("noiseless", "bernoulli", "gaussian"):
+        raise InputError(f"a reward law is bernoulli, gaussian or noiseless, not {quoted(law)}")
+    if (law == "gaussian") != (variance is not None):
+        raise InputError("the gaussian law needs a variance, and no other law takes one")
+    if variance is not None:
+        return partial(gaussian, variance=gaussian(0, variance).variance)
+    return bernoulli if law == "bernoulli" else noiseless
 
 
 def discrete_divergence(p: Mapping[Outcome, fmpq], q: Mapping[Outcome, fmpq]) -> LogSum | None:
