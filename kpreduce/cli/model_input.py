@@ -1,0 +1,66 @@
+"""The argument and options by which a command is given an MDP.
+
+A command declares ``source: Source``, then ``law: Law = None``, ``variance: Variance = None``,
+``axes: Axes = None``, ``reward_axes: RewardAxes = None`` and ``reward_model: RewardModel = None``,
+and passes them to `load_input` in that order.
+"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from kpreduce.problems.reader import Document
+
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="A JSON, .npz or .drn file; example:NAME[:KEY=VALUE...], such as example:riverswim:states=20; "
+        "or gym:ID[:KEY=VALUE...], such as gym:FrozenLake-v1.",
+    ),
+]
+Law = Annotated[
+    str | None,
+    typer.Option(
+        "--law",
+        metavar="bernoulli|gaussian|noiseless",
+        help="Give every reward this law. Arrays, DRN and Gymnasium hold only means.",
+    ),
+]
+Variance = Annotated[str | None, typer.Option(metavar="NUMBER", help="The variance for --law gaussian.")]
+Axes = Annotated[
+    str | None,
+    typer.Option(metavar="ORDER", help="The axes of an .npz file's transitions, such as state,action,next."),
+]
+RewardAxes = Annotated[
+    str | None,
+    typer.Option(metavar="ORDER", help="state,action or action,state, if an .npz file's shapes fit both."),
+]
+RewardModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The reward model to read, if a DRN file has several.")
+]
+
+
+def load_input(
+    source: str,
+    law: str | None,
+    variance: str | None,
+    axes: str | None,
+    reward_axes: str | None,
+    reward_model: str | None,
+    *,
+    means_only: bool = False,
+) -> "Document":
+    """Read the model. Only a command whose result does not depend on reward laws sets ``means_only``."""
+    from kpreduce.interop.load import load_model
+
+    return load_model(
+        source,
+        law=law,
+        variance=variance,
+        axes=axes,
+        reward_axes=reward_axes,
+        reward_model=reward_model,
+        means_only=means_only,
+    )
