@@ -1,0 +1,8 @@
+"""The hard episodic MDPs of Domingues, Ménard, Kaufmann and Valko (2021), and their minimax lower bounds.
+
+The public names are listed in ``__init__.pyi``. Each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+from .bounds import MinimaxBound as MinimaxBound
+from .bounds import minimax_bounds as minimax_bounds
+from .dense import dense_arrays as dense_arrays
+from .dense import save_arrays as save_arrays
+from .divergence import Divergence as Divergence
+from .divergence import history_divergence as history_divergence
+from .generate import hard_mdp as hard_mdp
+from .induction import OptimalValues as OptimalValues
+from .induction import backward_induction as backward_induction
+from .model import HardMDP as HardMDP
+from .policies import arm_probability as arm_probability
+from .policies import evaluate_policy as evaluate_policy
+from .shape import Arm as Arm
