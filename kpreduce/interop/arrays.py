@@ -162,8 +162,9 @@ def _entries(array: Any, order: list[str]) -> tuple[tuple[int, int], list[Array]
     if sizes["state"] * sizes["action"] > MAX_STATES:
         raise InputError(f"the shape {shape} is past the limit of {MAX_STATES:,} state-action pairs")
     if _is_sparse(array):
-        listed = array.tocoo().reshape(shape)
-        where, values = listed.coords, _dense(listed.data)
+        listed = array.tocoo()
+        where = np.unravel_index(np.ravel_multi_index(listed.coords, listed.shape), shape)
+        values = _dense(listed.data)
     else:
         where = np.nonzero(array.reshape(shape) != 0)
         values = array.reshape(shape)[where]
