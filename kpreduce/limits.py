@@ -82,3 +82,13 @@ class Deadline:
     def check(self) -> None:
         if self.expired():
             raise LimitReached("interrupted" if interrupted() else "time limit")
+
+
+class GracePeriod(Deadline):
+    """A moment in which a search that was stopped, even by Ctrl-C, works out the bounds it has."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())

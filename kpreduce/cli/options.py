@@ -5,9 +5,18 @@ from typing import Annotated
 
 import typer
 
+from kpreduce.problems.kinds import Backend, Constants
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per instance and nothing else.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write; - is standard output.")]
 TimeLimit = Annotated[
     float | None,
     typer.Option(metavar="SECONDS", min=0, help="Give up after this long, with the bounds so far."),
+]
+BackendOption = Annotated[
+    Backend, typer.Option("--backend", help="Who proposes members; auto is the fastest exact route.")
+]
+ConstantsOption = Annotated[
+    Constants,
+    typer.Option("--constants", help="'printed' uses the paper's constants, which give wrong answers."),
 ]

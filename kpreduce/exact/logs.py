@@ -7,11 +7,12 @@ coprime basis; otherwise it is not 0, and refining an interval around it settles
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from flint import arb, ctx, fmpq, fmpz
 
-from kpreduce.exact.numbers import ZERO
+from kpreduce.exact.numbers import ONE, ZERO, rounded_down
 
 _FIRST_PRECISION = 128
 
@@ -46,36 +47,53 @@ class LogSum(NamedTuple):
 
     def is_rational(self) -> bool:
         """Whether the logarithms cancel, so that the number equals ``constant``."""
-        return not self.logs or (self._log_ball(_FIRST_PRECISION).contains(0) and _cancel(self.logs))
+        low, high = self.bracket(_FIRST_PRECISION)
+        return low <= self.constant <= high and _cancel(self.logs)
 
     def sign(self) -> int:
-        low = self.enclosure(1)[0]
+        low, _ = self._narrow_bracket(0)
         return (low > 0) - (low < 0)
 
     def below(self, other: "LogSum | fmpq") -> bool:
         limit = other if isinstance(other, LogSum) else LogSum(other, {})
-        return LogSum.combination([(fmpq(1), self), (fmpq(-1), limit)]).sign() < 0
+        return LogSum.combination([(ONE, self), (-ONE, limit)]).sign() < 0
+
+    def bracket(self, precision: int) -> tuple[fmpq, fmpq]:
+        """Rationals below and above the number, from each logarithm taken to ``precision`` bits."""
+        if not self.logs:
+            return self.constant, self.constant
+        middle, error = self.constant, ZERO
+        for number, coefficient in self.logs.items():
+            centre, radius = _logarithm(number, precision)
+            middle += coefficient * centre
+            error += abs(coefficient) * radius
+        return middle - error, middle + error
 
     def enclosure(self, bits: int) -> tuple[fmpq, fmpq]:
         """Rationals below and above the number, within a relative 2^-bits; equal if it is rational."""
-        precision = bits + 64
-        while self.logs:
-            with ctx.workprec(precision):
-                ball = self._log_ball(precision)
-                if precision == bits + 64 and ball.contains(0) and _cancel(self.logs):
-                    break
-                ball += arb(self.constant)
-                if ball.rel_accuracy_bits() > bits + 1:
-                    return _dyadic(ball.lower()), _dyadic(ball.upper())
-            precision *= 2
-        return self.constant, self.constant
+        low, high = self._narrow_bracket(bits + 2)
+        return (low, high) if low == high else (rounded_down(low, bits + 3), -rounded_down(-high, bits + 3))
 
-    def _log_ball(self, precision: int) -> arb:
-        with ctx.workprec(precision):
-            return sum((arb(number).log() * coefficient for number, coefficient in self.logs.items()), arb(0))
+    def _narrow_bracket(self, bits: int) -> tuple[fmpq, fmpq]:
+        precision = _FIRST_PRECISION
+        low, high = self.bracket(precision)
+        if low <= self.constant <= high and _cancel(self.logs):
+            return self.constant, self.constant
+        while (high - low) * 2**bits >= min(abs(low), abs(high)):
+            precision *= 2
+            low, high = self.bracket(precision)
+        return low, high
 
 
 NOTHING = LogSum(ZERO, {})
+
+
+@lru_cache(maxsize=2**14)
+def _logarithm(number: int, precision: int) -> tuple[fmpq, fmpq]:
+    """The centre and radius of an interval that holds log(number)."""
+    with ctx.workprec(precision):
+        ball = arb(number).log()
+        return _dyadic(ball.mid()), _dyadic(ball.rad())
 
 
 def _dyadic(point: arb) -> fmpq:

@@ -89,6 +89,17 @@ def float_above(value: fmpq) -> float:
     return 0.0 - float_below(-value)
 
 
+def power_of_two_near(value: fmpq) -> fmpq:
+    """A power of two within a factor 2 of a non-zero ``value``'s size."""
+    return fmpq(2) ** (value.p.bit_length() - value.q.bit_length())
+
+
+def rounded_down(value: fmpq, bits: int) -> fmpq:
+    """A short binary fraction at most ``value``, within a relative 2^(1-bits) of it."""
+    step = power_of_two_near(value) / 2**bits
+    return step * (value / step).floor()
+
+
 def common_unit(values: Iterable[fmpq]) -> fmpq:
     """The largest rational of which every value is a whole multiple; 0 if all are 0."""
     top, bottom = fmpz(0), fmpz(1)

@@ -1,0 +1,96 @@
+"""Reading untrusted evidence, and the divergences, worked out afresh from their definitions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from flint import fmpq
+
+from kpreduce.exact.logs import LogSum
+from kpreduce.exact.numbers import ONE, ZERO, rational
+from kpreduce.mdp.rewards import Reward
+from kpreduce.problems.family import Family
+
+Outcome = TypeVar("Outcome")
+
+
+class Invalid(ValueError):
+    """The certificate does not prove its answer."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Invalid(otherwise)
+
+
+def integer(value: Any) -> int:
+    if type(value) is int:
+        return value
+    number = rational(value)
+    require(number.q == 1, "expected an integer")
+    return int(number.p)
+
+
+def index(value: Any, count: int) -> int:
+    require(type(value) is int and 0 <= value < count, "an index is out of range")
+    return int(value)
+
+
+def vector(values: Any, length: int) -> list[fmpq]:
+    require(isinstance(values, list) and len(values) == length, "a vector has the wrong length")
+    return [rational(value) for value in values]
+
+
+def average(row: Mapping[int, fmpq], values: Sequence[fmpq]) -> fmpq:
+    return sum([probability * values[state] for state, probability in row.items()], ZERO)
+
+
+def total(values: Any) -> LogSum:
+    return LogSum.combination((ONE, value) for value in values)
+
+
+class Laws:
+    """The options of a family: option x is pair x's reference law, and option P + k is alternative k."""
+
+    def __init__(self, family: Family) -> None:
+        self.family = family
+        self.mdp = mdp = family.reference
+        self.pairs = len(mdp.rows)
+        self.pair = [*range(self.pairs), *(a.pair for a in family.alternatives)]
+        self.state = [mdp.state_of[pair] for pair in self.pair]
+        self.row = [*mdp.rows, *(a.row for a in family.alternatives)]
+        self.mean = [*(r.mean for r in mdp.rewards), *(a.reward.mean for a in family.alternatives)]
+        # Only alternatives of finite divergence are listed, and only they may be taken.
+        self.divergence: dict[int, LogSum] = {}
+        for option, (_, pair, reward, row) in enumerate(family.alternatives, self.pairs):
+            parts = _between_rewards(mdp.rewards[pair], reward), _between(mdp.rows[pair], row)
+            if None not in parts:
+                self.divergence[option] = total(parts)
+
+    def freeze(self, pairs: set[int]) -> None:
+        """Keep only the members that equal the reference model on these pairs."""
+        self.divergence = {
+            o: kl for o, kl in self.divergence.items() if self.pair[o] not in pairs or not kl.sign()
+        }
+
+    def information(self, measure: Sequence[fmpq], options: Any) -> LogSum:
+        return LogSum.combination(
+            (measure[self.pair[o]], self.divergence[o]) for o in options if o >= self.pairs
+        )
+
+
+def _between(p: Mapping[Outcome, fmpq], q: Mapping[Outcome, fmpq]) -> LogSum | None:
+    if any(mass and not q.get(outcome) for outcome, mass in p.items()):
+        return None
+    return LogSum.of(ZERO, [(mass, mass / q[outcome]) for outcome, mass in p.items() if mass])
+
+
+def _between_rewards(p: Reward, q: Reward) -> LogSum | None:
+    if p.law == q.law == "gaussian":
+        ratio = p.variance / q.variance
+        return LogSum.of((ratio - 1 + (p.mean - q.mean) ** 2 / q.variance) / 2, [(fmpq(-1, 2), ratio)])
+    if "gaussian" in (p.law, q.law):
+        return None
+    first, second = (
+        {ZERO: 1 - r.mean, ONE: r.mean} if r.law == "bernoulli" else {r.mean: ONE} for r in (p, q)
+    )
+    return _between(first, second)

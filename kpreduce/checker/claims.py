@@ -1,0 +1,79 @@
+"""The simple claims of a certificate: optimal play in the reference model, a member, and a measure."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from flint import fmpq
+
+from kpreduce.checker.basics import Laws, average, index, require, vector
+from kpreduce.exact.numbers import ZERO, rational
+
+
+class Optimum:
+    """The reference model's optimal gain, gaps, X★ and minor, from a claimed solution of Bellman's equations."""
+
+    def __init__(self, laws: Laws, evidence: Any) -> None:
+        import networkx
+
+        self._laws = laws
+        states = len(laws.mdp.states)
+        self.gain = rational(evidence["gain"])
+        h = vector(evidence["potential"], states)
+        self.gaps = [
+            self.gain + h[laws.state[x]] - laws.mean[x] - average(laws.row[x], h) for x in range(laws.pairs)
+        ]
+        require(min(self.gaps) >= 0, "a gap is negative, so the optimal gain may be larger")
+        # X★ is what stays of the pairs with no gap, when those that can leave their component are dropped.
+        self.pairs = {x for x, gap in enumerate(self.gaps) if not gap}
+        while True:
+            graph = networkx.DiGraph((laws.state[x], target) for x in self.pairs for target in laws.row[x])
+            self.component = list(range(states))
+            for members in networkx.strongly_connected_components(graph):
+                name = min(members)
+                for state in members:
+                    self.component[state] = name
+            leaving = {
+                x
+                for x in self.pairs
+                for t in laws.row[x]
+                if self.component[t] != self.component[laws.state[x]]
+            }
+            if not leaving:
+                break
+            self.pairs -= leaving
+        require(self.pairs, "no policy attains the optimal gain that is claimed")
+
+    def admits(self, measure: Sequence[fmpq], rho: fmpq | None) -> bool:
+        """Whether the measure is invariant in the minor and costs at most ρ."""
+        cost = sum((mass * gap for mass, gap in zip(measure, self.gaps, strict=True)), ZERO)
+        return balanced(self._laws, enumerate(measure), self.component) and (rho is None or cost <= rho)
+
+
+def balanced(laws: Laws, masses: Iterable[tuple[int, fmpq]], place: Sequence[int]) -> bool:
+    """Whether masses on options are non-negative, and carry as much into each place as out of it."""
+    net = [ZERO] * len(place)
+    for option, mass in masses:
+        require(mass >= 0, "a measure is negative")
+        net[place[laws.state[option]]] -= mass
+        for target, probability in laws.row[option].items():
+            net[place[target]] += mass * probability
+    return not any(net)
+
+
+def member_above(laws: Laws, evidence: Any, beta: fmpq) -> Iterable[int]:
+    """The alternatives of a member, as options, once its optimal gain is shown to exceed β."""
+    numbers = {alternative.name: laws.pairs + k for k, alternative in enumerate(laws.family.alternatives)}
+    taken: Mapping[int, int] = {laws.pair[numbers[name]]: numbers[name] for name in evidence["alternatives"]}
+    require(len(taken) == len(evidence["alternatives"]), "a member takes two alternatives at one pair")
+    require(all(option in laws.divergence for option in taken.values()), "an alternative may not be taken")
+    for terms, at_least, at_most in laws.family.constraints:
+        amount = sum(
+            term for k, term in terms.items() if taken.get(laws.pair[laws.pairs + k]) == laws.pairs + k
+        )
+        require(at_least is None or amount >= at_least, "a member breaks a side constraint")
+        require(at_most is None or amount <= at_most, "a member breaks a side constraint")
+    masses = [(taken.get(index(x, laws.pairs), x), rational(mass)) for x, mass in evidence["occupation"]]
+    require(balanced(laws, masses, range(len(laws.mdp.states))), "an occupation measure is not invariant")
+    surplus = sum((mass * (laws.mean[option] - beta) for option, mass in masses), ZERO)
+    require(surplus > 0, "a member's gain is not above the threshold")
+    return taken.values()

@@ -1,0 +1,73 @@
+"""What a search looks for, and the exact test that every proposed member must pass."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from flint import fmpq
+
+from kpreduce.exact.logs import LogSum
+from kpreduce.exact.numbers import ONE
+from kpreduce.limits import Deadline
+from kpreduce.mdp.optimal import BellmanSolution
+from kpreduce.solvers.options import Options
+
+
+@dataclass(frozen=True)
+class Member:
+    """A member's alternatives, as options, with its information and its optimal play."""
+
+    taken: list[int]
+    information: LogSum
+    play: BellmanSolution
+
+
+class Verdict(Enum):
+    ACCEPTED = auto()
+    BREAKS_CONSTRAINT = auto()
+    TOO_INFORMATIVE = auto()
+    FALLS_SHORT = auto()
+
+
+@dataclass
+class Goal:
+    """A member with information below ``alpha`` and gain above ``beta``; the least informative if ``minimise``.
+
+    When minimising, each member accepted becomes the new ``alpha``.
+    """
+
+    options: Options
+    costs: Mapping[int, LogSum]
+    alpha: LogSum
+    beta: fmpq
+    deadline: Deadline
+    minimise: bool = False
+    best: Member | None = None
+    # The last member found to be within the budget, but short of the gain.
+    runner_up: Member | None = None
+
+    @property
+    def reached(self) -> bool:
+        return self.best is not None and not self.minimise
+
+    def information(self, choice: Iterable[int]) -> LogSum:
+        return LogSum.combination((ONE, self.costs[option]) for option in choice if option in self.costs)
+
+    def attempt(self, choice: Iterable[int]) -> Verdict:
+        """Evaluate, on the MDP itself, the member that takes these options (at most one per pair)."""
+        options = self.options
+        taken = sorted(option for option in choice if option >= options.first_alternative)
+        if not all(row.holds(taken) for row in options.constraints):
+            return Verdict.BREAKS_CONSTRAINT
+        information = self.information(taken)
+        if not information.below(self.alpha):
+            return Verdict.TOO_INFORMATIVE
+        play = options.solve({options.pair_of[option]: (option,) for option in taken}, self.deadline)
+        member = Member(taken, information, play)
+        if play.gain <= self.beta:
+            self.runner_up = member
+            return Verdict.FALLS_SHORT
+        self.best = member
+        if self.minimise:
+            self.alpha = information
+        return Verdict.ACCEPTED

@@ -1,0 +1,69 @@
+"""The least informative confusing member under a measure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from kpreduce.errors import LimitReached
+from kpreduce.exact.numbers import ONE, ZERO, Number, fraction, rational, rounded_down
+from kpreduce.limits import Deadline, interruptible, paused_collector
+from kpreduce.problems.family import Family
+from kpreduce.problems.kinds import Backend
+from kpreduce.problems.measures import measure_by_pair
+from kpreduce.solvers.confusion import Confusion
+from kpreduce.solvers.hunt import Hunter
+
+_BITS = 128
+
+
+@dataclass(frozen=True)
+class LeastInformative:
+    """The least information lies from ``lower`` to ``upper``; they are equal if it is rational.
+
+    Unless ``stopped``, ``witness`` attains it exactly, or is None because no member qualifies.
+    """
+
+    witness: tuple[str, ...] | None
+    lower: Fraction | None
+    upper: Fraction | None
+    gain: Fraction | None
+    stopped: str | None = None
+
+
+def least_informative(
+    family: Family,
+    measure: Mapping[str, Mapping[str, Number]] | Sequence[Number],
+    *,
+    beta: Number | None = None,
+    confusing: bool = True,
+    backend: Backend | str = Backend.AUTO,
+    time_limit: float | None = None,
+) -> LeastInformative:
+    """Minimise information over the confusing members, or over all if not ``confusing``, with gain above β."""
+    masses = measure_by_pair(family.reference, measure)
+    deadline = Deadline(time_limit)
+    thresholds = [] if beta is None else [rational(beta)]
+    with interruptible(), paused_collector():
+        try:
+            if confusing:
+                confusion = Confusion(family, Backend(backend), deadline)
+                hunter = confusion.hunter
+                thresholds.append(confusion.gain)
+            else:
+                hunter = Hunter(family, (), Backend(backend), deadline)
+        except LimitReached as limit:
+            return LeastInformative(None, Fraction(0), None, None, str(limit))
+        everything = sum((cost.enclosure(8)[1] for cost in hunter.options.costs(masses).values()), ZERO)
+        threshold = max(thresholds, default=min(hunter.options.means) - 1)
+        findings = hunter.find(masses, rounded_down(2 * everything or ONE, 8), threshold, minimise=True)
+    member, stopped = findings.member, findings.stopped
+    if member is None:
+        return LeastInformative(None, Fraction(0) if stopped else None, None, None, stopped)
+    lower, upper = member.information.enclosure(_BITS)
+    return LeastInformative(
+        hunter.options.names(member.taken),
+        fraction(ZERO if stopped else lower),
+        fraction(upper),
+        fraction(member.play.gain),
+        stopped,
+    )

@@ -1,0 +1,42 @@
+"""A floating-point LP in HiGHS that is changed and solved again. Its solutions only ever steer a search."""
+
+from collections.abc import Mapping, Sequence
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+INFINITY = highspy.kHighsInf
+
+
+class LinearProgramme:
+    """Maximise an objective over x ≥ 0, with each row between its lower and upper limit."""
+
+    def __init__(self, columns: Sequence[Mapping[int, float]], limits: Sequence[tuple[float, float]]) -> None:
+        self.highs = highs = highspy.Highs()
+        for name, value in ("output_flag", False), ("presolve", "off"), ("threads", 1):
+            highs.setOptionValue(name, value)
+        lower, upper = np.array(limits, dtype=float).T.copy()
+        none = np.zeros(0, np.int32)
+        highs.addRows(len(limits), lower, upper, 0, none, none, np.zeros(0))
+        count = len(columns)
+        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+        rows = np.array([row for column in columns for row in column], np.int32)
+        entries = np.array([entry for column in columns for entry in column.values()])
+        zeros = np.zeros(count)
+        highs.addCols(count, zeros, zeros, np.full(count, INFINITY), len(rows), starts[:-1], rows, entries)
+        self._all = np.arange(count, dtype=np.int32)
+
+    def maximise(self, objective: Floats, seconds: float) -> tuple[Floats, Floats] | None:
+        """An optimal x and the price of each row, or None if HiGHS finds none."""
+        highs = self.highs
+        highs.changeColsCost(len(self._all), self._all, -objective)
+        # HiGHS counts its limit over all the runs of one model.
+        highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
+        highs.run()
+        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            return None
+        solution = highs.getSolution()
+        values, prices = np.array(solution.col_value), -np.array(solution.row_dual)
+        return (values, prices) if np.isfinite(prices).all() else None

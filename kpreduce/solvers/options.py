@@ -1,0 +1,82 @@
+"""A family as the search sees it: each pair takes exactly one of its options.
+
+Option x is the reference law of pair x, and option P + k is alternative k, where P is the number of pairs.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from flint import fmpq
+
+from kpreduce.exact.logs import LogSum
+from kpreduce.limits import Deadline
+from kpreduce.mdp.optimal import BellmanSolution, solve_bellman
+from kpreduce.problems.family import Family
+
+Domains = Mapping[int, Sequence[int]]
+
+
+class Inequality(NamedTuple):
+    """The coefficients of the options taken sum to at most ``limit``. A missing coefficient is 0."""
+
+    coefficients: Mapping[int, int]
+    limit: int
+
+    def holds(self, taken: Iterable[int]) -> bool:
+        return sum(self.coefficients.get(option, 0) for option in taken) <= self.limit
+
+
+class Options:
+    """The options of the members that equal the reference model on the ``frozen`` pairs."""
+
+    def __init__(self, family: Family, frozen: Collection[int] = ()) -> None:
+        self.family = family
+        mdp, alternatives = family.reference, family.alternatives
+        self.first_alternative = first = len(mdp.rows)
+        self.pair_of = [*range(first), *(alternative.pair for alternative in alternatives)]
+        self.state_of = [mdp.state_of[pair] for pair in self.pair_of]
+        self.rows = [*mdp.rows, *(alternative.row for alternative in alternatives)]
+        self.means = [*mdp.means, *(alternative.reward.mean for alternative in alternatives)]
+        self.divergences: dict[int, LogSum] = {}
+        # Only the pairs that have a choice are listed.
+        self.domains: dict[int, list[int]] = {}
+        for option, divergence in enumerate(family.divergences, first):
+            pair = self.pair_of[option]
+            if divergence is not None and not (pair in frozen and divergence.sign()):
+                self.divergences[option] = divergence
+                self.domains.setdefault(pair, [pair]).append(option)
+
+    @cached_property
+    def constraints(self) -> list[Inequality]:
+        """Each side constraint's upper limit, then its lower one."""
+        rows = []
+        for terms, at_least, at_most in self.family.constraints:
+            for sign, limit in (1, at_most), (-1, at_least):
+                if limit is not None:
+                    numbered = {self.first_alternative + k: sign * term for k, term in terms.items()}
+                    rows.append(
+                        Inequality({o: c for o, c in numbered.items() if o in self.divergences}, sign * limit)
+                    )
+        return rows
+
+    def by_state(self, domains: Domains) -> list[list[int]]:
+        return [
+            [option for pair in pairs for option in domains.get(pair, (pair,))]
+            for pairs in self.family.reference.pairs_at
+        ]
+
+    def solve(self, domains: Domains, deadline: Deadline) -> BellmanSolution:
+        """Optimal play in the MDP that offers, as actions, every option in ``domains``."""
+        return solve_bellman(self.by_state(domains), self.rows, self.means, deadline)
+
+    def costs(self, measure: Sequence[fmpq]) -> dict[int, LogSum]:
+        """The information that each alternative adds under ``measure``, where it adds any."""
+        return {
+            option: LogSum.combination([(mass, divergence)])
+            for option, divergence in self.divergences.items()
+            if (mass := measure[self.pair_of[option]])
+        }
+
+    def names(self, taken: Iterable[int]) -> tuple[str, ...]:
+        return self.family.names(option - self.first_alternative for option in taken)

@@ -1,0 +1,129 @@
+"""Rows of small integers for strict inequalities Σ cⱼ·xⱼ < bound, where each group takes one option.
+
+Write cⱼ = unit·aⱼ + residue. Whatever the unit, Σ aⱼ·xⱼ ≤ limit follows once the least possible sum of residues
+is moved to the right. If the residues together cannot cross the bound, the two rows are equivalent.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flint import fmpq
+
+from kpreduce.exact.logs import LogSum
+from kpreduce.exact.numbers import ONE, ZERO, common_unit, power_of_two_near
+from kpreduce.solvers.goal import Goal
+from kpreduce.solvers.options import Inequality
+
+Bracket = tuple[fmpq, fmpq]
+FIRST_BITS = 40
+_HALF = fmpq(1, 2)
+
+
+@dataclass(frozen=True)
+class RoundedRow:
+    unit: fmpq
+    coefficients: dict[int, int]
+    # The residues of any choice sum to something in this range, and the bound lies in the next.
+    residues: Bracket
+    bound: Bracket
+
+    @property
+    def limit(self) -> int:
+        return int(((self.bound[1] - self.residues[0]) / self.unit).ceil()) - 1
+
+    @property
+    def exact(self) -> bool:
+        """Whether every choice that meets the integer row meets the true one."""
+        return self.unit * self.limit + self.residues[1] < self.bound[0]
+
+    def inequality(self) -> Inequality:
+        return Inequality(self.coefficients, self.limit)
+
+    def with_bound(self, bound: LogSum) -> "RoundedRow":
+        return replace(self, bound=bound.enclosure(2 * FIRST_BITS))
+
+    def evidence(self) -> dict[str, Any]:
+        return {"unit": self.unit, "limit": self.limit, "coefficients": list(self.coefficients.items())}
+
+
+def round_row(
+    groups: Collection[Sequence[int]],
+    terms: Mapping[int, Bracket],
+    bound: Bracket,
+    natural_units: Iterable[fmpq],
+    scale: fmpq,
+    bits: int,
+) -> RoundedRow:
+    """An equivalent row in the first natural unit that gives one; otherwise ``scale`` gets ``bits`` bits."""
+
+    def in_unit(unit: fmpq) -> RoundedRow:
+        coefficients = {}
+        least = most = ZERO
+        for group in groups:
+            lows, highs = [], []
+            for option in group:
+                low, high = terms.get(option, (ZERO, ZERO))
+                if low and (whole := (low / unit + _HALF).floor()):
+                    coefficients[option] = int(whole)
+                    low, high = low - whole * unit, high - whole * unit
+                lows.append(low)
+                highs.append(high)
+            least += min(lows)
+            most += max(highs)
+        return RoundedRow(unit, coefficients, (least, most), bound)
+
+    scale = power_of_two_near(scale or ONE)
+    for unit in natural_units:
+        if unit * 2 ** (4 * bits) > scale and (row := in_unit(unit)).exact:
+            return row
+    return in_unit(scale / 2**bits)
+
+
+def budget_row(goal: Goal, bits: int) -> RoundedRow:
+    """Information < α as an integer row. When minimising α keeps moving, so no coarse unit would last."""
+    terms = {option: cost.bracket(2 * bits + 48) for option, cost in goal.costs.items()}
+    bound = goal.alpha.enclosure(2 * bits)
+    units = [] if goal.minimise else [common_unit(cost.constant for cost in goal.costs.values())]
+    return round_row(goal.options.domains.values(), terms, bound, units, abs(bound[1]), bits)
+
+
+def exact_ranking(costs: Mapping[int, LogSum]) -> dict[int, int] | None:
+    """Integers whose sums over any options compare just as the costs do, if one logarithm is all they hold.
+
+    The costs are then unit·(a + b·θ) with whole a and b. No fraction with a denominator up to Σ|b| lies
+    between θ and a convergent with a larger one, so that convergent can stand for θ.
+    """
+    direction: dict[int, fmpq] = {}
+    shares = {}
+    for option, cost in costs.items():
+        if logs := {number: coefficient for number, coefficient in cost.logs.items() if coefficient}:
+            direction = direction or logs
+            pivot = next(iter(direction))
+            shares[option] = share = logs.get(pivot, ZERO) / direction[pivot]
+            if logs != {number: share * coefficient for number, coefficient in direction.items()}:
+                return None
+    unit = common_unit(cost.constant for cost in costs.values()) or ONE
+    step = common_unit(shares.values()) or ONE
+    theta = LogSum.combination([(step / unit, LogSum(ZERO, direction))])
+    stand_in = _convergent(theta, sum(map(abs, shares.values()), ZERO) / step)
+    return {
+        option: int((cost.constant / unit * stand_in.q + shares.get(option, ZERO) / step * stand_in.p).p)
+        for option, cost in costs.items()
+    }
+
+
+def _convergent(theta: LogSum, beyond: fmpq) -> fmpq:
+    """The first convergent of θ whose denominator exceeds ``beyond``, or θ itself if it is rational."""
+    bits = 64
+    while True:
+        low, high = theta.enclosure(bits)
+        if low == high:
+            return low
+        (p, q), (last_p, last_q) = (1, 0), (0, 1)
+        while (digit := int(low.floor())) == high.floor() and digit != low:
+            (p, q), (last_p, last_q) = (digit * p + last_p, digit * q + last_q), (p, q)
+            if q > beyond:
+                return fmpq(p, q)
+            low, high = 1 / (high - digit), 1 / (low - digit)
+        bits *= 2

@@ -1,0 +1,149 @@
+"""Answering the four questions."""
+
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq
+
+from kpreduce.errors import LimitReached, quoted
+from kpreduce.exact.numbers import ZERO, fraction
+from kpreduce.limits import Deadline, interruptible, paused_collector
+from kpreduce.problems.answers import Bounds, Solution
+from kpreduce.problems.certificates import CERTIFICATE_FORMAT, plain
+from kpreduce.problems.kinds import Answer, Backend, Question
+from kpreduce.problems.measures import named_measure
+from kpreduce.problems.questions import Problem
+from kpreduce.solvers.confusion import Confusion
+from kpreduce.solvers.goal import Member
+from kpreduce.solvers.hunt import Findings, Hunter
+from kpreduce.solvers.regret import CuttingPlanes
+
+Evidence = dict[str, Any]
+
+
+def solve(
+    problem: Problem,
+    *,
+    backend: Backend | str = Backend.AUTO,
+    time_limit: float | None = None,
+    certify: bool = True,
+) -> Solution:
+    """Answer a problem exactly. A time limit or Ctrl-C gives ``unknown``, with the bounds so far.
+
+    With ``certify``, every yes and no comes with a certificate that `check` validates.
+    """
+    backend, deadline = Backend(backend), Deadline(time_limit)
+    with interruptible(), paused_collector():
+        try:
+            solution, evidence = _answer(problem, backend, deadline, certify)
+        except LimitReached as limit:
+            return Solution(Answer.UNKNOWN, backend, reason=str(limit))
+        if not certify or solution.answer is Answer.UNKNOWN:
+            return solution
+        head = {
+            "format": CERTIFICATE_FORMAT,
+            "problem": str(problem.question),
+            "answer": str(solution.answer),
+        }
+        return replace(solution, certificate=head | plain(evidence))
+
+
+def _answer(
+    problem: Problem, backend: Backend, deadline: Deadline, record: bool
+) -> tuple[Solution, Evidence]:
+    given = problem.thresholds()
+    if problem.question is Question.CONFUSING_MODEL:
+        hunter = Hunter(problem.family, (), backend, deadline, record)
+        return _conclude(hunter, hunter.find(problem.measure, given["alpha"], given["beta"]), Answer.YES)
+    confusion = Confusion(problem.family, backend, deadline, record)
+    if problem.question is Question.CONFUSING_MODEL_STAR:
+        findings = confusion.hunter.find(problem.measure, given["alpha"], max(given["beta"], confusion.gain))
+        solution, evidence = _conclude(confusion.hunter, findings, Answer.YES)
+    elif problem.question is Question.MEMBERSHIP:
+        solution, evidence = _membership(problem, confusion)
+    else:
+        solution, evidence = _regret(confusion, given["rho"])
+    return solution, {"optimal": confusion.evidence(), **evidence}
+
+
+def _conclude(hunter: Hunter, findings: Findings, if_found: Answer) -> tuple[Solution, Evidence]:
+    solution = Solution(Answer.UNKNOWN, findings.engine, solver_status=findings.solver_status)
+    if findings.member is not None:
+        witness = hunter.options.names(findings.member.taken)
+        return replace(solution, answer=if_found, witness=witness), {
+            "member": _member(hunter, findings.member)
+        }
+    if findings.stopped:
+        lower, upper = (None if bound is None else fraction(bound) for bound in findings.gain_bounds)
+        bounds = Bounds("the best gain within the information budget", lower, upper)
+        return replace(solution, reason=findings.stopped, bounds=bounds), {}
+    answer = Answer.NO if if_found is Answer.YES else Answer.YES
+    return replace(solution, answer=answer), {"refutation": findings.refutation}
+
+
+def _member(hunter: Hunter, member: Member) -> Evidence:
+    pair_of = hunter.options.pair_of
+    occupation = [[pair_of[option], share] for option, share in member.play.occupation.items()]
+    return {"alternatives": hunter.options.names(member.taken), "occupation": occupation}
+
+
+def _membership(problem: Problem, confusion: Confusion) -> tuple[Solution, Evidence]:
+    if fault := _flow_fault(problem, confusion) or _cost_fault(problem, confusion):
+        return Solution(Answer.NO, "arithmetic", reason=fault), {}
+    solution, evidence = _conclude(confusion.hunter, confusion.unrejected(problem.measure), Answer.NO)
+    if solution.answer is Answer.NO:
+        solution = replace(
+            solution, reason="member: the witness is confusing, and its information is below 1"
+        )
+    return solution, evidence
+
+
+def _flow_fault(problem: Problem, confusion: Confusion) -> str | None:
+    mdp, merged = confusion.mdp, confusion.play.minor_state
+    surplus = [ZERO] * len(merged)
+    for state, row, mass in zip(mdp.state_of, mdp.rows, problem.measure, strict=True):
+        surplus[merged[state]] -= mass
+        for target, probability in row.items():
+            surplus[merged[target]] += mass * probability
+    for name, group in zip(mdp.states, merged, strict=True):
+        if surplus[group]:
+            place = "the optimal component of state" if merged.count(group) > 1 else "state"
+            fault = f"flow: at {place} {quoted(name)}, inflow minus outflow is {surplus[group]}"
+            if max(map(abs, surplus)) * 10**9 < max(problem.measure):
+                fault += (
+                    "; that is as small as rounding, but a measure is read exactly: write it in fractions"
+                )
+            return fault
+    return None
+
+
+def _cost_fault(problem: Problem, confusion: Confusion) -> str | None:
+    cost = sum((mass * gap for mass, gap in zip(problem.measure, confusion.play.gaps, strict=True)), ZERO)
+    if problem.rho is not None and cost > problem.rho:
+        return f"cost: the measure costs {cost}, which is more than rho = {problem.rho}"
+    return None
+
+
+def _regret(confusion: Confusion, rho: fmpq) -> tuple[Solution, Evidence]:
+    planes, hunter = CuttingPlanes(confusion), confusion.hunter
+    try:
+        settled = planes.settle(rho)
+    except LimitReached as limit:
+        bounds = Bounds("K(M)", fraction(planes.plan.lower), None)
+        return Solution(Answer.UNKNOWN, hunter.engine, reason=str(limit), bounds=bounds), {}
+    plan = planes.plan
+    bounds = Bounds("K(M)", fraction(plan.lower), None if settled is None else fraction(max(plan.cost, rho)))
+    if settled is None:
+        members = [
+            {**_member(hunter, planes.members[i]), "multiplier": y} for i, y in plan.multipliers.items()
+        ]
+        solution = Solution(Answer.NO, "duality", bounds=bounds, members=planes.binding())
+        return solution, {"members": members, "potential": plan.potential}
+    measure, findings = settled
+    solution = Solution(Answer.UNKNOWN, findings.engine, solver_status=findings.solver_status, bounds=bounds)
+    if plan.cost > rho:
+        return replace(
+            solution, reason="K(M) ties with rho, and no rational measure was found to attain it"
+        ), {}
+    solution = replace(solution, answer=Answer.YES, measure=named_measure(confusion.mdp, measure))
+    return solution, {"measure": measure, "refutation": findings.refutation}
