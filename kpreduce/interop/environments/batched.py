@@ -1,0 +1,134 @@
+"""What the vector environments share: clocks, time limits and Gymnasium's three autoreset modes."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from kpreduce.episodic.arguments import whole_number
+from kpreduce.episodic.dense import Floats, Indices
+from kpreduce.errors import InputError, quoted
+
+Flags = NDArray[np.bool_]
+Columns = dict[str, NDArray[Any]]
+
+NEVER = -1
+
+
+class BatchedEnv(VectorEnv[Any, Any, Any], ABC):
+    """Copies of ``single`` that step together on arrays, from one random generator.
+
+    An episode terminates after ``horizon`` steps, and is truncated after ``max_episode_steps``.
+    """
+
+    def __init__(
+        self,
+        single: Env[Any, Any],
+        start: int,
+        horizon: int,
+        num_envs: int,
+        max_episode_steps: int | None,
+        autoreset_mode: AutoresetMode | str,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        self._mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**single.metadata, "autoreset_mode": self._mode}
+        self.single_observation_space = single.observation_space
+        self.single_action_space = single.action_space
+        self.observation_space = batch_space(single.observation_space, self.num_envs)
+        self.action_space = batch_space(single.action_space, self.num_envs)
+        self._start, self._horizon = start, horizon
+        unlimited = max_episode_steps in (None, NEVER)
+        self._step_limit = NEVER if unlimited else whole_number("max_episode_steps", max_episode_steps, 1)
+        self._states: Indices = np.full(self.num_envs, start, np.int64)
+        self._clocks: Indices = np.zeros(self.num_envs, np.int64)
+        self._ended: Flags = np.zeros(self.num_envs, bool)
+        self._was_reset = False
+
+    @abstractmethod
+    def _advance(self, actions: Indices) -> tuple[Indices, Floats, Columns]:
+        """New arrays of the next states, the rewards, and the ``info`` about this step."""
+
+    @abstractmethod
+    def _observe(self) -> Any:
+        """The observations, in new arrays."""
+
+    def _describe(self) -> Columns:
+        """The ``info`` about the present states."""
+        return {}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Restart every copy, or those of ``options["reset_mask"]``."""
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise InputError(f"reset_mask is an array of {self.num_envs} booleans")
+        super().reset(seed=seed)
+        self._restart(chosen)
+        self._was_reset = True
+        return self._observe(), _flagged(self._describe(), chosen)
+
+    def step(self, actions: ArrayLike) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
+        # These copies ended at the last step; they restart now, whatever their actions.
+        restarting = self._ended.copy()
+        any_restarting = restarting.any()
+        if not self._was_reset or (any_restarting and self._mode is AutoresetMode.DISABLED):
+            raise ResetNeeded("call reset before the first step, and for ended copies if autoreset is off")
+        self._states, rewards, of_step = self._advance(self._checked(actions))
+        self._clocks += 1
+        if any_restarting:
+            self._restart(restarting)
+            rewards[restarting] = 0
+        terminated, truncated = self._clocks == self._horizon, self._clocks == self._step_limit
+        self._ended = terminated | truncated
+        info: dict[str, Any] = {}
+        if self._mode is AutoresetMode.SAME_STEP and self._ended.any():
+            restarting = self._ended.copy()
+            info = self._final_info(of_step, restarting)
+            self._restart(restarting)
+        info |= _flagged(of_step, ~restarting) | _flagged(self._describe(), np.ones(self.num_envs, bool))
+        return self._observe(), rewards, terminated, truncated, info
+
+    def _checked(self, actions: ArrayLike) -> Indices:
+        array = np.asarray(actions)
+        count = self.single_action_space.n  # type: ignore[attr-defined]
+        if (
+            array.shape != (self.num_envs,)
+            or array.dtype.kind not in "iu"
+            or array.min() < 0
+            or array.max() >= count
+        ):
+            raise InputError(
+                f"actions are {self.num_envs} whole numbers from 0 to {count - 1}, not {quoted(actions)}"
+            )
+        return array.astype(np.int64, copy=False)
+
+    def _restart(self, chosen: Flags) -> None:
+        self._states[chosen], self._clocks[chosen], self._ended[chosen] = self._start, 0, False
+
+    def _final_info(self, of_step: Columns, ended: Flags) -> dict[str, Any]:
+        observed = self._observe()
+        each = (
+            zip(*(part.tolist() for part in observed), strict=True)
+            if isinstance(observed, tuple)
+            else observed.tolist()
+        )
+        return _flagged({"final_obs": np.fromiter(each, object)}, ended, absent=None) | {
+            "final_info": _flagged(of_step | self._describe(), ended),
+            "_final_info": ended.copy(),
+        }
+
+
+def _flagged(columns: Columns, present: Flags, absent: int | None = 0) -> Columns:
+    """Gymnasium's batched ``info``: ``_key`` says which copies have ``key``."""
+    info = {}
+    for key, column in columns.items():
+        info[key], info[f"_{key}"] = column.copy(), present.copy()
+        info[key][~present] = absent
+    return info

@@ -1,0 +1,154 @@
+"""Any finite MDP as an environment that never terminates.
+
+An observation is a state's number, and action a is the a-th action that the state lists. Gymnasium asks that
+every action of the space be playable, so one that the state lacks plays the state's first action.
+"""
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gymnasium import Env, spaces
+from gymnasium.vector import AutoresetMode
+
+from kpreduce.episodic.dense import Floats, Indices
+from kpreduce.errors import InputError, quoted
+from kpreduce.files import PathLike
+from kpreduce.interop.environments.batched import NEVER, BatchedEnv, Columns, Flags
+from kpreduce.interop.environments.checks import checked_action, refuse_rendering
+from kpreduce.interop.environments.tables import pair_tables
+from kpreduce.interop.load import load_model
+from kpreduce.mdp.analysis import analyze
+from kpreduce.mdp.model import MDP
+from kpreduce.problems.family import Family
+from kpreduce.problems.questions import Problem
+from kpreduce.problems.reader import Document
+
+Source = PathLike | MDP | Family | Problem | Document
+
+
+class ContinuingEnv(Env[Any, Any]):
+    """``model`` is an MDP, a family, a problem, or what `load_model` reads with the options in ``reading``.
+
+    ``member`` names the alternatives that a family's member takes.
+    ``start`` names the state after a reset, by default the first.
+    """
+
+    def __init__(
+        self,
+        model: Source,
+        member: str | Iterable[str] | None = None,
+        start: str | None = None,
+        render_mode: str | None = None,
+        **reading: Any,
+    ) -> None:
+        refuse_rendering(render_mode)
+        self.mdp = mdp = _chosen_mdp(model, member, reading)
+        if start is not None and str(start) not in mdp.states:
+            raise InputError(f"there is no state {quoted(start)} to start from")
+        self.analysis = analyze(mdp)
+        self._tables = pair_tables(self.analysis)
+        self._pairs_at = mdp.pairs_at
+        self._actions = max(map(len, mdp.pairs_at))
+        self._state = self._start = 0 if start is None else mdp.states.index(str(start))
+        self.observation_space = spaces.Discrete(len(mdp.states))
+        self.action_space = spaces.Discrete(self._actions)
+        counts = set(map(len, mdp.pairs_at))
+        self._masks = {count: (np.arange(self._actions) < count).astype(np.int8) for count in counts}
+
+    def action_names(self, state: int) -> list[str]:
+        """The actions of a state, in the order of their numbers."""
+        return [self.mdp.actions[pair] for pair in self._pairs_at[state]]
+
+    def action_masks(self) -> Flags:
+        """Which actions the present state has."""
+        return self._masks[len(self._pairs_at[self._state])].astype(bool)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._state = self._start
+        return self._state, {"action_mask": self.action_masks().astype(np.int8)}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        action = checked_action(action, self._actions)
+        pairs = self._pairs_at[self._state]
+        if action >= len(pairs):
+            action = 0
+        targets, thresholds, reward, deviation, is_bernoulli, gap = self._tables[pairs[action]]
+        generator = self.np_random
+        state = self._state = targets[bisect_right(thresholds, generator.random()) if len(targets) > 1 else 0]
+        if is_bernoulli:
+            reward = 1.0 if generator.random() < reward else 0.0
+        elif deviation:
+            reward += deviation * generator.standard_normal()
+        mask = self._masks[len(self._pairs_at[state])].copy()
+        return state, reward, False, False, {"gap": gap, "action": action, "action_mask": mask}
+
+
+class ContinuingVectorEnv(BatchedEnv):
+    """Many copies of one MDP. Other arguments are those of `ContinuingEnv`."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **parameters: Any,
+    ) -> None:
+        single = ContinuingEnv(**parameters)
+        super().__init__(single, single._start, NEVER, num_envs, max_episode_steps, autoreset_mode)
+        self.mdp, self.analysis, self.action_names = single.mdp, single.analysis, single.action_names
+        self._action_numbers = np.arange(single._actions)
+        self._action_counts: Indices = np.array([len(pairs) for pairs in self.mdp.pairs_at], np.int64)
+        self._first_pairs = np.cumsum(self._action_counts) - self._action_counts
+        tables = [single._tables[pair] for pairs in self.mdp.pairs_at for pair in pairs]
+        targets, thresholds, *columns = zip(*tables, strict=True)
+        self._means, self._deviations, self._is_bernoulli, self._gaps = map(np.array, columns)
+        self._any_gaussian = bool(self._deviations.any())
+        self._targets: Indices = np.array([target for row in targets for target in row], np.int64)
+        # Complex numbers sort by real part first, so one search finds both the row and the place in it.
+        self._keys = np.array([complex(pair, level) for pair, row in enumerate(thresholds) for level in row])
+
+    def action_masks(self) -> Flags:
+        """Which actions each copy's present state has."""
+        return self._action_numbers < self._action_counts[self._states][:, None]
+
+    def _advance(self, actions: Indices) -> tuple[Indices, Floats, Columns]:
+        played = actions * (actions < self._action_counts[self._states])
+        pairs = self._first_pairs[self._states] + played
+        moves, coins = self.np_random.random((2, self.num_envs))
+        targets = self._targets[self._keys.searchsorted(pairs + 1j * moves, side="right")]
+        means = self._means[pairs]
+        rewards = np.where(self._is_bernoulli[pairs], coins < means, means)
+        if self._any_gaussian:
+            rewards += self._deviations[pairs] * self.np_random.standard_normal(self.num_envs)
+        return targets, rewards, {"gap": self._gaps[pairs], "action": played}
+
+    def _observe(self) -> Indices:
+        return self._states.copy()
+
+    def _describe(self) -> Columns:
+        return {"action_mask": self.action_masks().view(np.int8)}
+
+
+def _chosen_mdp(model: Source, member: str | Iterable[str] | None, reading: dict[str, Any]) -> MDP:
+    if isinstance(model, str | os.PathLike):
+        model = load_model(model, means_only=True, **reading)
+    elif not isinstance(model, MDP | Family | Problem | Document):
+        raise InputError(f"a model is a path, an MDP, a family or a problem, not {quoted(model)}")
+    elif reading:
+        raise InputError(f"{quoted(min(reading))} is not an option for a model that is already read")
+    if isinstance(model, Problem):
+        model = model.family
+    if isinstance(model, Document):
+        model = model.mdp if member is None else model.family()
+    names = [member] if isinstance(member, str) else list(member or ())
+    if isinstance(model, Family):
+        return model.reference if member is None else model.member(names)
+    if names:
+        raise InputError(f"there is no alternative {quoted(names[0])}: the model is an MDP, not a family")
+    return model
