@@ -49,8 +49,10 @@ def dense_arrays(model: HardMDP) -> dict[str, Floats]:
         )
     transitions = np.zeros((*size, model.states))
     states, actions = np.indices(size[1:], dtype=np.int64, sparse=True)
-    for stage in range(model.horizon):
-        transitions[stage, states, actions, successors(model, stage, states, actions)] = 1
+    # The certain moves change only once, when waiting ends.
+    change = max(model.wait - 1, 0)
+    for first, stop in (0, change), (change, model.horizon):
+        transitions[first:stop, states, actions, successors(model, first, states, actions)] = 1
     transitions[:, model.leaves.start : model.leaves.stop, :, model.good :] = 0.5
     if model.arm:
         chance = float_chance(model)
