@@ -123,10 +123,8 @@ def _is_sparse(array: Any) -> bool:
 
 
 def _is_sparse_list(array: Any) -> bool:
-    listed = isinstance(array, list | tuple) or (
-        isinstance(array, np.ndarray) and array.shape and array.ndim == 1
-    )
-    return bool(listed) and len(array) > 0 and all(map(_is_sparse, array))
+    listed = isinstance(array, list | tuple) or (isinstance(array, np.ndarray) and array.ndim == 1)
+    return listed and len(array) > 0 and all(map(_is_sparse, array))
 
 
 def _dense(array: Any) -> Array:
@@ -161,6 +159,8 @@ def _entries(array: Any, order: list[str]) -> tuple[tuple[int, int], list[Array]
         raise InputError(f"the shape {shape} does not fit the axes {','.join(order)}")
     if sizes["state"] * sizes["action"] > MAX_STATES:
         raise InputError(f"the shape {shape} is past the limit of {MAX_STATES:,} state-action pairs")
+    if (array.nnz if _is_sparse(array) else np.count_nonzero(array)) > MAX_STATES:
+        raise InputError(f"past the limit of {MAX_STATES:,} entries that are not 0")
     if _is_sparse(array):
         listed = array.tocoo()
         where = np.unravel_index(np.ravel_multi_index(listed.coords, listed.shape), shape)

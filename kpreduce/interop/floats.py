@@ -45,7 +45,7 @@ def meant_row(values: Sequence[float], width: int = 8) -> list[fmpq]:
     for size in widths:
         if size < width and sum(map(exact_float, values), ZERO) == ONE:
             return [exact_float(value) for value in values]
-        if row := _short_row(values, size, 2 * _WIDTHS[size][1]):
+        if row := _short_row(values, size, _WIDTHS[size][1]):
             return row
     decimals = [_shortest_decimal(value, widths[-1]) for value in values]
     row = [rational(decimal) for decimal in decimals]
@@ -53,11 +53,12 @@ def meant_row(values: Sequence[float], width: int = 8) -> list[fmpq]:
     if not miss:
         return row
     allowed = (len(values) + 2) * _WIDTHS[widths[-1]][1]
-    places = max((-int(decimal.as_tuple().exponent) for decimal in decimals if decimal > 1e-4), default=0)
+    places = max((-int(decimal.as_tuple().exponent) for decimal in decimals), default=0)
     if places >= _FEWEST_ROUNDED_PLACES:
-        if typed := _short_row(values, widths[-1], 0.5 * 10.0**-places):
+        digits = max(_FEWEST_ROUNDED_PLACES, *(len(decimal.as_tuple().digits) for decimal in decimals))
+        if typed := _short_row(values, widths[-1], 0.5 * 10.0**-digits):
             return typed
-        allowed = max(allowed, 0.499 * len(values) * 10.0**-places)
+        allowed = max(allowed, 0.499 * len(values) * 10.0**-digits)
     largest = max(row, default=ZERO)
     if abs(miss) > exact_float(min(allowed, _LARGEST_MISS)) or largest + miss <= 0:
         raise InputError(f"the probabilities sum to {float(ONE - miss):.15g}, not to 1")

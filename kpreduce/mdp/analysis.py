@@ -9,7 +9,7 @@ from functools import cached_property
 from flint import fmpq
 
 from kpreduce.errors import InputError, LimitReached, quoted
-from kpreduce.exact.numbers import ONE, ZERO, Number, fraction, rational
+from kpreduce.exact.numbers import ONE, ZERO, Number, exact_text, fraction, rational
 from kpreduce.limits import Deadline, interruptible, paused_collector
 from kpreduce.mdp.bias import BiasOptimum, bias_optimum
 from kpreduce.mdp.chains import Chain
@@ -114,6 +114,25 @@ class Analysis:
         if not any(near and gap for near, gap in zip(nearly, gaps, strict=True)):
             return []
         return self._names(pair for pair in lasting_pairs(self.mdp, nearly)[0] if gaps[pair])
+
+    def record(self) -> dict[str, object]:
+        """All of the analysis as JSON values, with exact numbers as strings."""
+        mdp, optimum = self.mdp, self._optimum
+        return {
+            "gain": None if self.gain is None else str(optimum.gains[0]),
+            **({} if self.communicating else {"gains": mdp.by_state(map(str, optimum.gains))}),
+            "communicating": self.communicating,
+            "diameter": None if self.diameter is None else exact_text(self.diameter),
+            "bias": mdp.by_state(map(str, optimum.bias)),
+            "gaps": mdp.by_pair(None if gap is None else str(gap) for gap in optimum.gaps),
+            "optimal_pairs": self.optimal_pairs,
+            "weakly_optimal_pairs": self.weakly_optimal_pairs,
+            "suboptimal_pairs": self.suboptimal_pairs,
+            "policy": self.policy,
+            "minor_states": self.minor_states,
+            "tied": self.tied,
+            "near_ties": self.near_ties,
+        }
 
     def _names(self, pairs: Iterable[int]) -> list[PairName]:
         return [self.mdp.pair_name(pair) for pair in sorted(pairs)]

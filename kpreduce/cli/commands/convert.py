@@ -1,0 +1,38 @@
+"""``kpreduce convert``: any readable MDP as kpreduce's JSON."""
+
+import typer
+
+from kpreduce.cli.model_input import Axes, Law, RewardAxes, RewardModel, Source, Variance, load_input
+from kpreduce.cli.options import Output
+from kpreduce.errors import located
+from kpreduce.files import refuse_overwrite
+
+app = typer.Typer()
+
+
+@app.command("convert")
+def convert(
+    source: Source,
+    output: Output,
+    law: Law = None,
+    variance: Variance = None,
+    axes: Axes = None,
+    reward_axes: RewardAxes = None,
+    reward_model: RewardModel = None,
+) -> None:
+    """Write an MDP as kpreduce's JSON, with the exact fractions that it is read as.
+
+    \b
+    Example:
+      kpreduce convert gym:FrozenLake-v1 --law bernoulli -o lake.json
+    """
+    from kpreduce.problems.writer import write_model
+
+    refuse_overwrite(output, [source])
+    document = load_input(source, law, variance, axes, reward_axes, reward_model)
+    with located(source):
+        if document.question is not None:
+            write_model(document.problem(), output)
+        else:
+            model = document.family() if document.alternatives or document.constraints else document.mdp
+            write_model(model, output, meta=document.meta)

@@ -1,0 +1,193 @@
+"""An MDP in numpy's .npz, in and out. Nothing is unpickled."""
+
+import io
+import math
+import warnings
+import zipfile
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from kpreduce.errors import InputError, located, quoted
+from kpreduce.files import PathLike, parse_json, read_bytes, whole_file
+from kpreduce.interop.arrays import Array, exact_entry, from_arrays
+from kpreduce.limits import MAX_ARRAY_BYTES, MAX_STATES, paused_collector
+from kpreduce.mdp.model import MDP
+from kpreduce.problems.reader import parse_document
+from kpreduce.problems.writer import model_text
+
+_ALIASES = {
+    "p": "transitions",
+    "t": "transitions",
+    "r": "rewards",
+    "transition": "transitions",
+    "reward": "rewards",
+}
+_SPARSE_KEYS = ("data", "indices", "indptr", "shape")
+_KEYS = {"transitions", "rewards", "mask", "states", "actions", "axes", "reward_axes", *_SPARSE_KEYS}
+# Long-run averages do not depend on where play starts.
+_IGNORED_KEYS = {"initial", "start"}
+_LARGEST_DENSE = 2**22
+
+
+def read_npz(path: PathLike, axes: str | None, reward_axes: str | None) -> tuple[MDP, bool]:
+    """The model, and whether the file states its reward laws."""
+    content = read_bytes(path)
+    with located(path), paused_collector():
+        arrays = _unpack(content)
+        axes = _stated(arrays, "axes", axes)
+        reward_axes = _stated(arrays, "reward_axes", reward_axes)
+        if "exact" in arrays:
+            return _exact_model(arrays), True
+        if "rewards" not in arrays or not ("transitions" in arrays or arrays.keys() >= set(_SPARSE_KEYS)):
+            found = ", ".join(map(quoted, arrays)) or "none"
+            raise InputError(
+                f"expected the arrays 'transitions' and 'rewards' (or P and R), but found {found}"
+            )
+        # Any other array, such as a misspelt mask, might change the model. A lone number cannot.
+        if stray := [key for key in arrays.keys() - _KEYS - _IGNORED_KEYS if arrays[key].ndim]:
+            raise InputError(f"unknown array {quoted(min(stray))}; the arrays are {', '.join(sorted(_KEYS))}")
+        if axes is None:
+            raise InputError("state the order of the transitions' axes, such as --axes state,action,next")
+        law = _stated(arrays, "law", None)
+        mdp = from_arrays(
+            arrays["transitions"] if "transitions" in arrays else _sparse_matrix(arrays),
+            arrays["rewards"],
+            axes=axes,
+            law=law or "noiseless",
+            variance=exact_entry(arrays["variance"][()]) if law and "variance" in arrays else None,
+            reward_axes=reward_axes,
+            mask=arrays.get("mask"),
+            states=_texts(arrays["states"]) if "states" in arrays else None,
+            actions=_texts(arrays["actions"]) if "actions" in arrays else None,
+        )
+        return mdp, law is not None
+
+
+def write_npz(mdp: MDP, path: PathLike) -> None:
+    """Write the nearest floats for other programs, and beside them the exact model with its reward laws."""
+    arrays = _float_arrays(mdp) | {"exact": np.frombuffer(model_text(mdp).encode(), np.uint8)}
+    with whole_file(path) as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def _float_arrays(mdp: MDP) -> dict[str, Any]:
+    count = len(mdp.states)
+    arrays: dict[str, Any] = {"axes": np.array("state,action,next"), "states": np.array(mdp.states)}
+    named = {action: column for column, action in enumerate(dict.fromkeys(mdp.actions))}
+    if count * len(named) <= max(4 * len(mdp.rows), 10**4):
+        columns = [named[action] for action in mdp.actions]
+        arrays["actions"] = np.array(list(named))
+    else:
+        position = {pair: column for pairs in mdp.pairs_at for column, pair in enumerate(pairs)}
+        columns = [position[pair] for pair in range(len(mdp.rows))]
+    width = max(columns) + 1
+    if count * width > MAX_STATES:
+        raise InputError(f"{count:,} states by {width:,} actions are too many for arrays; use drn")
+    arrays["mask"], arrays["rewards"] = np.zeros((count, width), bool), np.zeros((count, width))
+    arrays["mask"][mdp.state_of, columns] = True
+    arrays["rewards"][mdp.state_of, columns] = [_nearest(mean) for mean in mdp.means]
+    lines = np.repeat(np.array(mdp.state_of) * width + columns, [len(row) for row in mdp.rows])
+    targets = np.array([target for row in mdp.rows for target in row])
+    chances = np.array([_nearest(p) for row in mdp.rows for p in row.values()])
+    if count * width * count <= _LARGEST_DENSE:
+        dense = np.zeros((count * width, count))
+        dense[lines, targets] = chances
+        return arrays | {"transitions": dense.reshape(count, width, count)}
+    ranked = np.lexsort((targets, lines))
+    starts = np.searchsorted(lines[ranked], np.arange(count * width + 1))
+    parts = chances[ranked], targets[ranked], starts, np.array([count * width, count])
+    # These are the keys of scipy.sparse.save_npz, so load_npz reads the file.
+    return arrays | dict(zip(_SPARSE_KEYS, parts, strict=True)) | {"format": np.array(b"csr")}
+
+
+def _nearest(value: fmpq) -> float:
+    try:
+        return int(value.p) / int(value.q)
+    except OverflowError:
+        raise InputError("a mean reward is too large for a float array; drn holds it exactly") from None
+
+
+def _exact_model(arrays: dict[str, Array]) -> MDP:
+    with located("exact"):
+        mdp = parse_document(parse_json(arrays["exact"].tobytes().decode("ascii", "replace"))).mdp
+    expected = _float_arrays(mdp)
+    for key in sorted((expected.keys() | arrays.keys()) - {"exact"}):
+        if key not in expected or key not in arrays or not np.array_equal(arrays[key], expected[key]):
+            raise InputError(f"{quoted(key)} was changed after export; leave out 'exact' to use the change")
+    return mdp
+
+
+def _unpack(content: bytes) -> dict[str, Array]:
+    arrays = {}
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
+            if sum(member.file_size for member in archive.infolist()) > MAX_ARRAY_BYTES:
+                raise InputError(f"it inflates past the limit of {MAX_ARRAY_BYTES:,} bytes")
+            for member in archive.infolist():
+                key = member.filename.removesuffix(".npy").lower()
+                key = _ALIASES.get(key, key)
+                with located(f"array {quoted(key)}"):
+                    if key in arrays:
+                        raise InputError("it is given twice")
+                    arrays[key] = _read_member(archive, member)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # A damaged archive or header raises errors of many kinds.
+        raise InputError(f"not a readable .npz file: {quoted(str(error))}") from None
+    return arrays
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    # Only these two methods stop inflating at the size that the archive declares.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("its compression is not one that numpy writes")
+    npy = np.lib.format
+    with archive.open(member) as stream:
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, _, kind = read_header(stream)
+        if kind.hasobject:
+            raise InputError("it holds pickled objects, which are never loaded; save plain numeric arrays")
+        if kind.kind not in "biufSU":
+            raise InputError(f"expected real numbers or text, not {quoted(str(kind))}")
+        if math.prod(max(side, 1) for side in shape) * max(kind.itemsize, 1) > member.file_size:
+            raise InputError(f"it does not hold the shape {quoted(shape)} that it claims")
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
+
+
+def _texts(array: Array) -> list[str]:
+    if array.size > MAX_STATES:
+        raise InputError(f"a list of names is past the limit of {MAX_STATES:,}")
+    return [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in array.ravel().tolist()]
+
+
+def _stated(arrays: dict[str, Array], key: str, given: str | None) -> str | None:
+    if key not in arrays:
+        return given
+    stored = ",".join(_texts(arrays[key]))
+    if (
+        given is not None
+        and given.replace(",", " ").lower().split() != stored.replace(",", " ").lower().split()
+    ):
+        raise InputError(f"the file gives its {key} as {quoted(stored)}, not {quoted(given)}")
+    return stored
+
+
+def _sparse_matrix(arrays: dict[str, Array]) -> Any:
+    from scipy.sparse import csr_array
+
+    if _stated(arrays, "format", None) not in (None, "csr"):
+        raise InputError("sparse transitions are stored as csr")
+    data, indices, indptr, shape = (arrays[key] for key in _SPARSE_KEYS)
+    try:
+        if any(part.dtype.kind not in "iu" for part in (indices, indptr, shape)):
+            raise ValueError("its indices and shape must be integers")
+        matrix = csr_array((data, indices, indptr), shape=tuple(shape.tolist()))
+        matrix.check_format(full_check=True)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"not a csr matrix: {error}") from None
+    return matrix
