@@ -161,7 +161,7 @@ def test_files(tmp_path):
     env = gymnasium.make(NAME, model=tmp_path / "widget.json", member="item")
     assert env.unwrapped.mdp == FAMILY.member(["item"])
     np.savez(tmp_path / "arrays.npz", transitions=np.full((2, 3, 2), 0.5), rewards=np.full((2, 3), 0.25))
-    env = gymnasium.make(NAME, model=tmp_path / "arrays.npz")
+    env = gymnasium.make(NAME, model=tmp_path / "arrays.npz", axes="state,action,next")
     env.reset(seed=0)
     assert env.step(2)[1] == 0.25
 
