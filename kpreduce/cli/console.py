@@ -1,15 +1,19 @@
 """Printing and exit codes. Users' text is printed as text: control characters are escaped."""
 
 import json
+import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
 from kpreduce.errors import OutputError
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 
 class Exit(IntEnum):
@@ -51,6 +55,17 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
+def outward(lower: "Fraction | None", upper: "Fraction | None") -> dict[str, float | None]:
+    """Exact bounds as floats that still hold; None where there is no bound, or no float is one."""
+    from kpreduce.exact.numbers import float_above, float_below, rational
+
+    sides = {"lower": (lower, float_below), "upper": (upper, float_above)}
+    rounded = {
+        side: rounding(rational(bound)) for side, (bound, rounding) in sides.items() if bound is not None
+    }
+    return dict.fromkeys(sides) | {side: value for side, value in rounded.items() if math.isfinite(value)}
+
+
 def note(line: object) -> None:
     """Print a remark that is not part of the result."""
     print(printable(line), file=sys.stderr, flush=True)
@@ -60,12 +75,8 @@ def complain(error: object) -> None:
     note(f"kpreduce: {error}")
 
 
-class Status(Protocol):
-    def __call__(self, line: str, /) -> None: ...
-
-
 @contextmanager
-def progress() -> Iterator[Status]:
+def progress() -> Iterator[Callable[[str], None]]:
     """A function that shows what is happening now, on a terminal only."""
     if not sys.stderr.isatty():
         yield lambda line: None

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kpreduce.cli.console import say, say_json
+from kpreduce.cli.knapsack_input import Capacity, Instance, WeightFirst, read_options
+from kpreduce.cli.options import ConstantsOption, Json, Output, TimeLimit
+from kpreduce.problems.kinds import Constants, Question
+
+app = typer.Typer()
+
+
+@app.command("reduce")
+def command(
+    file: Annotated[Path, typer.Argument(help="A knapsack file; - is standard input.")],
+    problem: Annotated[Question, typer.Option(help="The question to ask of the ring.")],
+    threshold: Annotated[str, typer.Option(metavar="V|opt|opt+1", help="The value to reach.")],
+    output: Output,
+    shuffle: Annotated[
+        int | None, typer.Option(metavar="SEED", min=0, help="Hide the names and order of states.")
+    ] = None,
+    constants: ConstantsOption = Constants.CORRECTED,
+    instance: Instance = None,
+    capacity: Capacity = None,
+    weight_first: WeightFirst = False,
+    time_limit: TimeLimit = None,
+    json: Json = False,
+) -> None:
+    """Turn a knapsack into a problem about a ring of CHOOSE widgets.
+
+    Alternative item-k stands for item k, shuffled or not.
+
+    \b
+    Example:
+      kpreduce reduce instances/demo/three-items.txt --problem regret --threshold opt -o ring.json
+    """
+    from kpreduce.errors import located
+    from kpreduce.exact.numbers import exact_text
+    from kpreduce.files import STANDARD_STREAM, refuse_overwrite
+    from kpreduce.knapsack.read import read_knapsack
+    from kpreduce.problems.writer import write_model
+    from kpreduce.reduction.reduce import reduce
+
+    refuse_overwrite(output(file))
+    knapsack = read_knapsack(file, read_options(instance, capacity, weight_first))
+    with located(knapsack.name):
+        reduction = reduce(
+            knapsack, problem, threshold, shuffle=shuffle, constants=constants, time_limit=time_limit
+        )
+    write_model(reduction.problem, output)
+    if str(output) == STANDARD_STREAM:
+        return
+    value, states = exact_text(reduction.threshold), len(reduction.problem.family.reference.states)
+    if json:
+        say_json(
+            {
+                "instance": knapsack.name,
+                "problem": problem,
+                "threshold": value,
+                "states": states,
+                "output": str(output),
+            }
+        )
+    else:
+        say(f"{output}: {problem} at V = {value}, on {states} states")
