@@ -1,14 +1,20 @@
 """The 0-1 knapsack: choose items of most value whose weights fit the capacity."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 
-from flint import fmpq, fmpz
+from flint import fmpz
 
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.exact.numbers import Number, rational
 from kpreduce.limits import MAX_ITEMS
+
+# Exponents and a common denominator can make a short text stand for very long numbers.
+MAX_TOTAL_BITS = 2**29
+_SHORT_DECIMAL = re.compile(r"[0-9]{1,50}(?:\.[0-9]{0,50})?")
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,14 @@ class Knapsack:
     def fits(self, items: Iterable[int]) -> bool:
         return sum(self.weights[index] for index in self._indices(items)) <= self.capacity
 
+    def stated_optimum_holds(self, lower: Fraction, upper: Fraction) -> bool | None:
+        """Whether the file's claim is right, given proved bounds; None if it makes none or they leave it open."""
+        if self.stated_optimum is None:
+            return None
+        if not lower <= self.stated_optimum <= upper:
+            return False
+        return True if lower == upper else None
+
     def _indices(self, items: Iterable[int]) -> set[int]:
         indices = {item - 1 for item in items}
         if strays := [index + 1 for index in indices if not 0 <= index < len(self.values)]:
@@ -90,8 +104,35 @@ def _scaled(numbers: Iterable[Number]) -> tuple[list[int], int]:
     whole = [number for number in given if type(number) is int]
     if len(whole) == len(given):
         return whole, 1
-    exact: list[fmpq] = [rational(number) for number in given]
+    ratios = list(_ratios(given))
+    denominators = {denominator for _, denominator in ratios}
     scale = fmpz(1)
-    for number in exact:
-        scale = scale.lcm(number.q)
-    return [int((number * scale).p) for number in exact], int(scale)
+    for denominator in denominators:
+        scale = scale.lcm(denominator)
+        _check_size(scale.bit_length() * len(given))
+    factors = {denominator: int(scale // denominator) for denominator in denominators}
+    whole = [numerator * factors[denominator] for numerator, denominator in ratios]
+    common = int(reduce(fmpz.gcd, whole, scale))
+    return whole if common == 1 else [number // common for number in whole], int(scale // common)
+
+
+def _ratios(numbers: list[Number]) -> Iterator[tuple[int, int]]:
+    """Numerators and denominators, not always in lowest terms."""
+    bits = 0
+    for number in numbers:
+        if type(number) is int:
+            yield number, 1
+        elif isinstance(number, str) and _SHORT_DECIMAL.fullmatch(number):
+            # Several times as quick as `rational`, for the numbers that fill large files.
+            whole, _, decimals = number.partition(".")
+            yield int(whole + decimals), 10 ** len(decimals)
+        else:
+            exact = rational(number)
+            bits += exact.height_bits()
+            _check_size(bits)
+            yield int(exact.p), int(exact.q)
+
+
+def _check_size(bits: int) -> None:
+    if bits > MAX_TOTAL_BITS:
+        raise InputError(f"as whole numbers they would pass the limit of {MAX_TOTAL_BITS:,} bits in all")
