@@ -62,9 +62,8 @@ def command(
             else "no member qualifies"
         )
     else:
-        say(
-            f"{f'best so far ({least.stopped})' if least.stopped else 'witness'}: {', '.join(least.witness) or 'the reference model'}"
-        )
+        label = f"best so far ({least.stopped})" if least.stopped else "witness"
+        say(f"{label}: {', '.join(least.witness) or 'the reference model'}")
         say(f"least information: from {bounds['lower']} to {bounds['upper']}")
         say(f"gain: {gain}")
     finish(Exit.LIMIT if least.stopped else Exit.ANSWERED)

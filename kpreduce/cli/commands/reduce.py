@@ -42,7 +42,7 @@ def command(
     from kpreduce.problems.writer import write_model
     from kpreduce.reduction.reduce import reduce
 
-    refuse_overwrite(output(file))
+    refuse_overwrite(output, [file])
     knapsack = read_knapsack(file, read_options(instance, capacity, weight_first))
     with located(knapsack.name):
         reduction = reduce(
