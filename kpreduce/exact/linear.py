@@ -1,7 +1,9 @@
 """Exact solutions of x = Px + b, for a sparse substochastic P whose mass all leaks out in the end."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 from flint import fmpq, fmpq_mat
 
@@ -12,8 +14,10 @@ from kpreduce.limits import Deadline
 # which beats elimination once numbers swell. A remainder too large for it is eliminated all the same.
 _CHEAP_FILL = 9
 _LARGEST_DENSE = 1500
+_STEPS_PER_LOOK = 256
 
 Vector = dict[int, fmpq]
+Step = TypeVar("Step")
 
 
 class LeakySystem:
@@ -27,18 +31,26 @@ class LeakySystem:
                 self._sources[t].add(s)
         # Each step is an unknown, 1/(1 − its loop), and its row and column when it was eliminated.
         self._steps: list[tuple[int, fmpq, Vector, Vector]] = []
-        for s in rows:
+        self._deadline = deadline
+        for s in self._watched(list(rows)):
             if self._fill(s) <= 2:
                 self._eliminate(s)
-        self._eliminate_cheapest(deadline)
+        self._eliminate_cheapest()
         self._core = list(self._rows)
-        self._matrix = self._dense_remainder()
+        self.dense_size = len(self._core)
+
+    def _watched(self, steps: list[Step]) -> Iterator[Step]:
+        """The steps, with a look at the deadline now and then: one step on swollen numbers can be slow."""
+        for start in range(0, len(steps), _STEPS_PER_LOOK):
+            if start:
+                self._deadline.check()
+            yield from steps[start : start + _STEPS_PER_LOOK]
 
     def _fill(self, s: int) -> int:
         row = self._rows[s]
         return (len(row) - (s in row)) * (len(self._sources[s]) - (s in row))
 
-    def _eliminate_cheapest(self, deadline: Deadline) -> None:
+    def _eliminate_cheapest(self) -> None:
         queue = sorted((self._fill(s), s) for s in self._rows)
         while queue:
             fill, s = heapq.heappop(queue)
@@ -46,7 +58,7 @@ class LeakySystem:
                 continue
             if fill > _CHEAP_FILL and len(self._rows) <= _LARGEST_DENSE:
                 return
-            deadline.check()
+            self._deadline.check()
             for neighbour in self._eliminate(s):
                 heapq.heappush(queue, (self._fill(neighbour), neighbour))
 
@@ -65,7 +77,8 @@ class LeakySystem:
         self._steps.append((s, repeats, row, column))
         return [*row, *column]
 
-    def _dense_remainder(self) -> fmpq_mat:
+    @cached_property
+    def _matrix(self) -> fmpq_mat:
         position = {s: i for i, s in enumerate(self._core)}
         matrix = fmpq_mat(len(position), len(position))
         for s, i in position.items():
@@ -77,7 +90,7 @@ class LeakySystem:
     def solve(self, right_side: Sequence[fmpq], *, transposed: bool = False) -> list[fmpq]:
         """x with x = Px + b, or x = xP + b if ``transposed``. Entries that have no row are kept from b."""
         x = list(right_side)
-        for s, repeats, row, column in self._steps:
+        for s, repeats, row, column in self._watched(self._steps):
             if x[s]:
                 x[s] = share = x[s] * repeats
                 for u, q in (row if transposed else column).items():
@@ -87,7 +100,7 @@ class LeakySystem:
             solution = matrix.solve(fmpq_mat(len(self._core), 1, [x[s] for s in self._core]))
             for s, value in zip(self._core, solution.entries(), strict=True):
                 x[s] = value
-        for s, repeats, row, column in reversed(self._steps):
+        for s, repeats, row, column in self._watched(self._steps[::-1]):
             later = ZERO
             for t, p in (column if transposed else row).items():
                 later += p * x[t]

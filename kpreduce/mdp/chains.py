@@ -25,6 +25,7 @@ class Chain:
         self._anchors = [states[0] for states in self.classes]
         anchors = set(self._anchors)
         self._system = LeakySystem({s: row for s, row in enumerate(rows) if s not in anchors}, deadline)
+        self.dense_size = self._system.dense_size
 
     @cached_property
     def invariant_measures(self) -> list[dict[int, fmpq]]:

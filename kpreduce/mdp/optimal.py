@@ -12,10 +12,16 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
+from kpreduce.exact.numbers import ZERO
 from kpreduce.limits import Deadline
 from kpreduce.mdp.chains import Chain
 from kpreduce.mdp.graph import end_components
 from kpreduce.mdp.model import MDP, Row, expectation
+
+# Floats guess the policy once exact rounds prove dear or many. Smaller models never pay to import numpy.
+_FEWEST_CHOICES_TO_GUESS = 32
+_COSTLY_DENSE_SIZE = 12
+_MANY_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -51,9 +57,19 @@ def solve_bellman(
     """Solve the communicating MDP that has the pairs ``pairs_at``; other rows and means are not read."""
     policy = [max(pairs, key=means.__getitem__) for pairs in pairs_at] if start is None else list(start)
     choosing = [(state, pairs) for state, pairs in enumerate(pairs_at) if len(pairs) > 1]
+    may_guess = len(choosing) >= _FEWEST_CHOICES_TO_GUESS
+    rounds = 0
     while True:
         deadline.check()
         chain = Chain([rows[pair] for pair in policy], deadline)
+        rounds += 1
+        # A caller's start is often optimal already, so it gets one exact round.
+        costly = chain.dense_size >= _COSTLY_DENSE_SIZE and (start is None or rounds > 1)
+        if may_guess and (costly or rounds > _MANY_ROUNDS):
+            from kpreduce.mdp.warm_start import guess_policy
+
+            policy, may_guess = guess_policy(pairs_at, rows, means, 16 + chain.dense_size, deadline), False
+            continue
         gains = chain.class_averages([means[pair] for pair in policy])
         gain = max(gains)
         if len(gains) > 1:
@@ -62,10 +78,10 @@ def solve_bellman(
         potential = chain.total_until_anchor([means[pair] - gain for pair in policy])
         improved = False
         for state, pairs in choosing:
-            best = gain + potential[state]
+            best, played = gain + potential[state], policy[state]
             for pair in pairs:
                 # Only a strict improvement changes the policy, so no policy comes twice.
-                if (value := means[pair] + expectation(rows[pair], potential)) > best:
+                if pair != played and (value := means[pair] + expectation(rows[pair], potential)) > best:
                     policy[state], best, improved = pair, value, True
         if not improved:
             occupation = {policy[s]: p for s, p in chain.invariant_measures[0].items()}
@@ -96,10 +112,11 @@ def optimal_play(mdp: MDP, deadline: Deadline) -> OptimalPlay:
     """X★ and the minor do not depend on which solution is found. Gaps do, if X★ has several components."""
     solution = solve_bellman(mdp.pairs_at, mdp.rows, mdp.means, deadline)
     potential = solution.potential
-    gaps = [
-        solution.gain + potential[state] - mean - expectation(row, potential)
-        for state, mean, row in zip(mdp.state_of, mdp.means, mdp.rows, strict=True)
-    ]
+    gaps = [ZERO] * len(mdp.rows)
+    for pair, state in enumerate(mdp.state_of):
+        if pair != solution.policy[state]:
+            value = mdp.means[pair] + expectation(mdp.rows[pair], potential)
+            gaps[pair] = solution.gain + potential[state] - value
     return OptimalPlay(solution, gaps, *lasting_pairs(mdp, [not gap for gap in gaps]))
 
 
