@@ -1,0 +1,1 @@
+"""Problems as integer programmes, in the LP, MPS and OPB formats."""
