@@ -1,0 +1,101 @@
+"""A suite's manifest: what each instance is, where it came from, and its certified answer."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from kpreduce.crosscheck.records import checksum, from_data, to_data
+from kpreduce.errors import InputError, located, quoted
+from kpreduce.files import PathLike, parse_json, read_text, write_text
+from kpreduce.problems.kinds import Answer, Question
+
+SUITE_FORMAT = "kpreduce-suite/1"
+MANIFEST_NAME = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """``size`` counts a ring's items, or another family's states. ``seconds`` alone varies between builds."""
+
+    name: str
+    file: str
+    sha256: str
+    problem: Question
+    answer: Answer
+    certificate: str
+    certificate_sha256: str
+    kind: str
+    size: int
+    states: int
+    alternatives: int
+    seed: int
+    version: str
+    engine: str
+    seconds: float
+    certificate_bytes: int
+
+    def __post_init__(self) -> None:
+        for name in self.file, self.certificate:
+            if "\0" in name or PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+                raise InputError(f"{quoted(name)} is not a path inside the suite")
+        if self.answer is Answer.UNKNOWN:
+            raise InputError("an instance's answer is yes or no")
+
+
+@dataclass(frozen=True)
+class Omission:
+    """An instance that was planned, but not built."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    seed: int
+    version: str
+    instances: tuple[Entry, ...]
+    left_out: tuple[Omission, ...] = ()
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    manifest: Manifest
+
+    def path(self, entry: Entry) -> Path:
+        return self.folder / PurePosixPath(entry.file)
+
+    def problem_text(self, entry: Entry) -> str:
+        return self._intact(entry.file, entry.sha256)
+
+    def certificate_text(self, entry: Entry) -> str:
+        return self._intact(entry.certificate, entry.certificate_sha256)
+
+    def _intact(self, name: str, expected: str) -> str:
+        text = read_text(self.folder / name)
+        if checksum(text) != expected:
+            raise InputError(f"{self.folder / name}: the file's checksum is not the one in {MANIFEST_NAME}")
+        return text
+
+
+def read_suite(path: PathLike) -> Suite:
+    """The suite in a folder, or beside a manifest."""
+    file = Path(path, MANIFEST_NAME) if os.path.isdir(path) else Path(path)
+    text = read_text(file)
+    with located(file):
+        data = parse_json(text)
+        if not isinstance(data, dict) or data.get("format") != SUITE_FORMAT:
+            raise InputError(f'expected a suite\'s manifest, with "format": "{SUITE_FORMAT}"')
+        manifest = from_data(data, Manifest)
+        if len({entry.name for entry in manifest.instances}) < len(manifest.instances):
+            raise InputError("two instances have the same name")
+        return Suite(file.parent, manifest)
+
+
+def write_manifest(suite: Suite) -> None:
+    head = {"format": SUITE_FORMAT, **to_data(suite.manifest)}
+    entries = ",\n  ".join(map(json.dumps, head.pop("instances")))
+    write_text(suite.folder / MANIFEST_NAME, f'{json.dumps(head)[:-1]}, "instances": [\n  {entries}\n]}}\n')
