@@ -9,7 +9,7 @@ from flint import fmpq
 
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.exact.numbers import Number, rational
-from kpreduce.knapsack.model import Knapsack
+from kpreduce.knapsack.model import Knapsack, check_total_bits
 from kpreduce.knapsack.rand48 import Rand48
 from kpreduce.limits import MAX_ITEMS
 
@@ -70,6 +70,7 @@ def generate_knapsack(
     _require_whole("the range", data_range, 1)
     if items > MAX_ITEMS:
         raise InputError(f"a knapsack has at most {MAX_ITEMS:,} items")
+    check_total_bits(items * data_range.bit_length())
     if name == JOOKEN:
         return _jooken(
             items,
@@ -155,6 +156,7 @@ def _jooken(
     _require_whole("the capacity", capacity, 1)
     _require_whole("the number of groups", groups, 2)
     _require_whole("the noise", noise, 1)
+    check_total_bits(items * max(capacity, noise).bit_length())
     if groups > 1 + max(large_items, 1):
         raise InputError(f"{items} items fill at most {1 + max(large_items, 1)} groups")
     sizes: list[int] = []

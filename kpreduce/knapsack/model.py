@@ -109,7 +109,7 @@ def _scaled(numbers: Iterable[Number]) -> tuple[list[int], int]:
     scale = fmpz(1)
     for denominator in denominators:
         scale = scale.lcm(denominator)
-        _check_size(scale.bit_length() * len(given))
+        check_total_bits(scale.bit_length() * len(given))
     factors = {denominator: int(scale // denominator) for denominator in denominators}
     whole = [numerator * factors[denominator] for numerator, denominator in ratios]
     common = int(reduce(fmpz.gcd, whole, scale))
@@ -129,10 +129,13 @@ def _ratios(numbers: list[Number]) -> Iterator[tuple[int, int]]:
         else:
             exact = rational(number)
             bits += exact.height_bits()
-            _check_size(bits)
+            check_total_bits(bits)
             yield int(exact.p), int(exact.q)
 
 
-def _check_size(bits: int) -> None:
+def check_total_bits(bits: int) -> None:
+    """Refuse a list of numbers that would take this many bits, before it is built."""
     if bits > MAX_TOTAL_BITS:
-        raise InputError(f"as whole numbers they would pass the limit of {MAX_TOTAL_BITS:,} bits in all")
+        raise InputError(
+            f"written out whole, the numbers would pass the limit of {MAX_TOTAL_BITS:,} bits in all"
+        )

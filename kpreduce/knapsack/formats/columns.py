@@ -8,7 +8,7 @@ from itertools import filterfalse
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.exact.numbers import Number, rational
 from kpreduce.knapsack.layout import COMMA, POINT
-from kpreduce.limits import MAX_DIGITS
+from kpreduce.limits import MAX_DIGITS, MAX_EXPONENT
 
 _GROUPING = " \u00a0\u202f\u2009'’"
 _CURRENCIES = "$€£¥"
@@ -23,7 +23,7 @@ def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _SPELLINGS = {POINT: _spelling(".", ","), COMMA: _spelling(",", ".")}
 _TO_PLAIN = {POINT: str.maketrans("", "", "," + _GROUPING), COMMA: str.maketrans(",", ".", "." + _GROUPING)}
-_MAY_BE_REFUSED = re.compile(r"[eE][-+]?[0-9]{5}|/0")
+_MAY_BE_REFUSED = re.compile(rf"[eE][-+]?0*+(?!{MAX_EXPONENT}\b)[0-9]{{{len(str(MAX_EXPONENT))}}}|/0++\b")
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Column:
             return list(map(int, self.cells))
         plain = "\n".join(self.cells).translate(_TO_PLAIN[mark])
         numbers = plain.split("\n")
-        if len(plain) > MAX_DIGITS or _MAY_BE_REFUSED.search(plain):
+        if max(map(len, numbers)) > MAX_DIGITS or _MAY_BE_REFUSED.search(plain):
             self._check_limits(numbers)
         return numbers
 

@@ -1,6 +1,7 @@
 """A knapsack as a file spells it: what every layout's reader produces."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -75,9 +76,13 @@ def unnamed_columns(rows: list[Row], first: int, options: ReadOptions) -> tuple[
 
 
 def small_whole(cell: str) -> int | None:
-    """A count or an index, which a spreadsheet may have written as 12.0; None for anything else."""
-    digits = cell.removesuffix(".0")
-    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 100 else None
+    """A count or an index, which a spreadsheet may have written as 12.0 or 1.2E+01; None for anything else."""
+    if len(cell) < 100 and "/" not in cell:
+        with suppress(InputError):
+            number = rational(cell)
+            if number.q == 1 and number >= 0:
+                return int(number.p)
+    return None
 
 
 def item_count(row: Row, cell: str, hint: str = "") -> int:

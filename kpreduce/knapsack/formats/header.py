@@ -12,8 +12,9 @@ from kpreduce.knapsack.formats.rows import OPENING_LINES, SPACES, Row, looks_num
 
 _MAX_COLUMNS = 16_384
 _SEPARATORS = ("\t", ";", ",", SPACES)
-_UNITS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_CAPACITY_ROW = re.compile(r"(?i)capacity\s*+(?:\([^()]*\))?[\s:=]*+(?<=[\s:=])(.+)")
+_UNITS = re.compile(r"[(（][^()（]*[)）]|\[[^\[\]]*\]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CAPACITY_CELL = re.compile(r"(?i)(?:knapsack )?capacity\s*+(?:[(\[（][^()]*?[)\]）])?[\s:=]*+(.*)")
 
 _VALUE = {"value", "values", "profit", "profits"}
 _WEIGHT = {"weight", "weights"}
@@ -49,14 +50,14 @@ class Header:
         return found[0]
 
     def capacities(self) -> list[int]:
-        return [index for index, words in enumerate(_words(self.row)) if "capacity" in words]
+        return _titled(self.row, {"capacity"})
 
     def quantities(self) -> list[int]:
         return _titled(self.row, _QUANTITY)
 
     def name(self) -> int | None:
         ranked = [index for word in _NAMES for index in _titled(self.row, {word})]
-        containing = [index for index, words in enumerate(_words(self.row)) if "name" in words]
+        containing = _having(self.row, {"name"}, set())
         return next(iter(_titled(self.row, {"name"}) + containing + ranked), None)
 
     def _both(self, columns: list[int]) -> str:
@@ -68,18 +69,18 @@ def find_header(lines: Sequence[str]) -> Header | None:
     # Files of bare numbers are spared the search: every title of a weight column has one of these letters.
     if not re.search(r"[wWmM]", "".join(line[:100_000] for line in lines[: 10 * OPENING_LINES])):
         return None
+    without_items = None
     for separator in _SEPARATORS:
         found = None
         # Under the wrong separator, quotes may be out of place.
         with suppress(InputError):
             for row in islice(read_rows(lines, separator, keep_marked=True), OPENING_LINES):
                 if _is_header(row):
-                    found = row
-                elif found and any(map(looks_numeric, row.cells)) and not capacity_row(row):
-                    break
-        if found:
-            return Header(found, separator)
-    return None
+                    found = Header(row, separator)
+                elif found and len(list(filter(looks_numeric, row.cells[:_MAX_COLUMNS]))) > 1:
+                    return found
+        without_items = without_items or found
+    return without_items
 
 
 def commented_header(lines: Sequence[str], first: Row, separator: str) -> Header | None:
@@ -99,10 +100,12 @@ def missing_column(row: Row) -> str | None:
 
 def capacity_row(row: Row) -> Row | None:
     """A row such as ``capacity,15`` or ``Capacity (kg): 15``, cut down to its number."""
-    if row.cells[0][:1] not in "cC":
+    if "capacity" not in "".join(row.cells).lower():
         return None
-    match = _CAPACITY_ROW.fullmatch("\n".join(filter(None, row.cells)))
-    return Row(row.line, [match[1]]) if match and looks_numeric(match[1]) else None
+    labels = [match for cell in row.cells if (match := _CAPACITY_CELL.fullmatch(cell))]
+    numbers = list(filter(looks_numeric, [*row.cells, *(label[1] for label in labels)]))
+    alone = len(labels) == len(numbers) == 1 and labels[0][1] in ("", numbers[0])
+    return Row(row.line, numbers) if alone else None
 
 
 def _is_header(row: Row) -> bool:
@@ -116,8 +119,8 @@ def _is_header(row: Row) -> bool:
 
 def _words(row: Row) -> list[set[str]]:
     """The words of each title, without digits and units: ``Weight_2 (kg)`` is weight."""
-    titles = (re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", _UNITS.sub("", cell[:200])) for cell in row.cells)
-    return [set(re.findall(r"[^\W\d_]+", title.casefold())) for title in titles]
+    titles = (_UNITS.sub("", cell[:200]).replace("/", " per ") for cell in row.cells[:_MAX_COLUMNS])
+    return [set(re.findall(r"[^\W\d_]+", _CAMEL_HUMP.sub(" ", title).casefold())) for title in titles]
 
 
 def _titled(row: Row, titles: set[str]) -> list[int]:

@@ -39,7 +39,7 @@ class Block:
 
 
 def is_pisinger(lines: Sequence[str]) -> bool:
-    start = opening(lines)[:4]
+    start = [line.strip(",; \t") for line in opening(lines)[:4]]
     keys = {match[1] for line in start if (match := _FIELD.fullmatch(line))}
     return len(keys) >= 2 or (len(start) in (1, 2) and bool(_NAME.fullmatch(start[0])))
 

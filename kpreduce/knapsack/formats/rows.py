@@ -53,8 +53,8 @@ def split_lines(text: str) -> list[str]:
 
 def opening(lines: Sequence[str]) -> list[str]:
     """The first lines that hold something, without their comments."""
-    stripped = (line.partition("#")[0].strip(" \t,;") for line in lines)
-    return [line[:1000] for line in islice(filter(None, stripped), OPENING_LINES)]
+    bare = (line.partition("#")[0].strip() for line in lines)
+    return list(islice((line[:1000] for line in bare if line.strip(" \t,;")), OPENING_LINES))
 
 
 def is_json(lines: Sequence[str]) -> bool:
@@ -109,7 +109,8 @@ def _without_comment(line: str, separator: str) -> str:
     before, _, after = line.partition("#")
     if separator == SPACES:
         return line if before.count('"') % 2 else before
-    follows_number = '"' not in before and re.search(r"\d[ \t]+$", before[-80:])
+    last = before.rpartition(separator)[2]
+    follows_number = '"' not in before and last[-1:].isspace() and looks_numeric(last.strip())
     holds_data = any(looks_numeric(cell.strip()) for cell in after.split(separator)[1:])
     return before if follows_number and not holds_data else line
 

@@ -14,6 +14,7 @@ from kpreduce.knapsack.layout import ReadOptions
 from kpreduce.knapsack.model import Knapsack
 from kpreduce.limits import MAX_ITEMS
 
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NV|[A-Z/0]+[!?])")
 _TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?(?:totals?|sum|summe|gesamt|totale|totaal|somme|suma) ?:?")
 
 
@@ -77,7 +78,8 @@ def _check_first_item(row: Row) -> None:
     if not numbers and (missing := missing_column(row)):
         raise row.error(f"the header {row.shown()} has no column named {missing}")
     raise row.error(
-        f"{row.shown()} is not an item, the number of items, or a header with columns named value and weight"
+        f"{row.shown()} is not an item, the number of items, or a header with columns named value and weight; "
+        "if it is a title, start it with #"
     )
 
 
@@ -122,7 +124,7 @@ def _fitted(row: Row, header: Header, needed: int, named: int, usual: int) -> Ro
 
 def _is_marked_item(row: Row, line: str, needed: int) -> bool:
     """Whether a row whose first cell starts with # is an item rather than a comment."""
-    if not line.lstrip().startswith("#"):
+    if not line.lstrip().startswith("#") or _SPREADSHEET_ERROR.fullmatch(row.cells[0]):
         return True
     if len(row.cells) >= needed and any(map(looks_numeric, row.cells[1:])):
         raise row.error(
