@@ -4,23 +4,20 @@ Rows are only ever rounded inwards, so every solution is a witness. Where roundi
 problem is solved exactly: either it has none, or the rows are made finer until they admit one.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
 from typing import Literal
 
 from flint import fmpq
 
 from kpreduce.errors import LimitReached
 from kpreduce.exact.logs import LogSum
-from kpreduce.interop.programmes.compact import compact_model
-from kpreduce.interop.programmes.doubles import LARGEST_WHOLE, for_doubles
-from kpreduce.interop.programmes.formulation import Formulation
-from kpreduce.interop.programmes.inward import inward
+from kpreduce.interop.programmes.compact import CompactModel
+from kpreduce.interop.programmes.doubles import for_doubles
+from kpreduce.interop.programmes.inward import InwardRow, inward
 from kpreduce.interop.programmes.model import NotExportable, Programme, Row
 from kpreduce.interop.programmes.search import Refuted, Search, as_search
-from kpreduce.interop.programmes.textbook import least_gain_excess, textbook_model
+from kpreduce.interop.programmes.textbook import TextbookModel
 from kpreduce.limits import Deadline
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Answer, Backend
@@ -35,7 +32,8 @@ from kpreduce.version import __version__
 Kind = Literal["compact", "textbook", "settled"]
 
 # Coarse rows come first, because floating-point solvers are more often right about them.
-_BITS_IN_A_DOUBLE = (14, 18, 24, 32, 40, 47, 50)
+_FIRST_BITS = 16
+_FIRST_TEXTBOOK_BITS, _TEXTBOOK_STEP = 12, 4
 _SPARE_BITS = 64
 
 
@@ -87,59 +85,64 @@ class _Builder:
                 "which OPB lacks; use lp or mps"
             )
         self._textbook = textbook or self._laps is None
-        self._ceiling = None if pseudo_boolean else LARGEST_WHOLE
+        self._pseudo_boolean = pseudo_boolean
         costs = options.costs(search.measure)
         self._goal = Goal(options, costs, LogSum(search.alpha, {}), search.beta, deadline)
         # Enough to find the natural unit of a row, however long the problem's numbers are.
         self._height = max(number.height_bits() for number in (search.alpha, search.beta, *search.measure))
 
     def build(self) -> Built:
-        for formulation in map(self._formulate, self._precisions()):
-            programme = formulation.programme
-            programme.complete()
-            if self._ceiling is not None:
-                programme = for_doubles(programme)
-            if formulation.equivalent or self._keeps_answer(formulation):
-                kind: Kind = "textbook" if self._textbook else "compact"
-                return Built(programme, kind, self._search.if_found, formulation.equivalent)
-        raise NotExportable(
-            "the answer hangs on a margin finer than the 53 bits that LP and MPS readers keep"
-            + ("" if self._laps is None else "; opb holds integers of any size")
-        )
+        # A witness meets both bounds strictly, so rows that are fine enough admit it.
+        gain_bits = _FIRST_TEXTBOOK_BITS if self._textbook else _FIRST_BITS
+        while not self._keeps_gain(model := self._model(gain_bits)):
+            gain_bits += _TEXTBOOK_STEP if self._textbook else gain_bits
+        budget_bits = _FIRST_BITS
+        while not self._keeps_budget(budget := self._budget(budget_bits)):
+            budget_bits *= 2
+        programme = model.programme(budget.inequality)
+        programme.complete()
+        if not self._pseudo_boolean:
+            # Rows that had to be refined decide a near tie, which a solver's tolerances would blur.
+            refined = {"budget": budget_bits, "gain": _FIRST_BITS if self._textbook else gain_bits}
+            programme = for_doubles(programme, [name for name, bits in refined.items() if bits > _FIRST_BITS])
+        kind: Kind = "textbook" if self._textbook else "compact"
+        return Built(programme, kind, self._search.if_found, model.exact and budget.exact)
 
-    def _precisions(self) -> Iterator[int]:
-        # A witness meets both bounds strictly, so with no ceiling some precision admits it.
-        beyond = (_SPARE_BITS << doublings for doublings in count())
-        return chain(_BITS_IN_A_DOUBLE, beyond if self._ceiling is None else ())
+    def _depth(self, bits: int) -> int:
+        return _SPARE_BITS + max(bits, self._height // 2)
 
-    def _formulate(self, bits: int) -> Formulation:
+    def _model(self, bits: int) -> CompactModel | TextbookModel:
         self._deadline.check()
-        laps, beta = self._laps, self._search.beta
-        depth = _SPARE_BITS + max(bits, self._height // 2)
-        budget = inward(budget_row(self._goal, depth), bits, self._ceiling)
-        if laps is None:
-            return textbook_model(self._options, beta, budget, None, bits)
-        gain = laps.gain_row(beta, depth)
-        if self._textbook:
-            return textbook_model(self._options, beta, budget, least_gain_excess(laps, beta, gain.row), bits)
-        return compact_model(laps, beta, gain.groups, budget, inward(gain.row, bits, self._ceiling))
+        if self._laps is None or self._textbook:
+            return TextbookModel(self._options, self._laps, self._search.beta, bits, self._depth(bits))
+        return CompactModel(self._laps, self._search.beta, bits, self._depth(bits))
 
-    def _keeps_answer(self, formulation: Formulation) -> bool:
-        if self._witness is None or formulation.admits(self._witness):
+    def _budget(self, bits: int) -> InwardRow:
+        self._deadline.check()
+        return inward(budget_row(self._goal, self._depth(bits)), bits)
+
+    def _keeps_gain(self, model: CompactModel | TextbookModel) -> bool:
+        if model.exact or self._witness is None or model.admits(self._witness):
             return True
-        roomier = self._find(self._search.alpha - formulation.information_margin, formulation.safe_gain)
-        return roomier is not None and formulation.admits(roomier)
+        # The textbook model's gain row cannot be split into digits, so a roomier witness is worth a search.
+        if isinstance(model, TextbookModel) and (roomier := self._find(model.safe_gain)):
+            self._witness = roomier
+            return True
+        return False
+
+    def _keeps_budget(self, budget: InwardRow) -> bool:
+        return budget.exact or self._witness is None or budget.inequality.holds(self._witness.taken)
 
     @cached_property
     def _witness(self) -> Member | None:
-        return self._find(self._search.alpha, self._search.beta)
+        return self._find(self._search.beta)
 
     @cached_property
     def _hunter(self) -> Hunter:
         return Hunter(self._options.family, self._search.frozen, Backend.AUTO, self._deadline)
 
-    def _find(self, alpha: fmpq, beta: fmpq) -> Member | None:
-        findings = self._hunter.find(self._search.measure, alpha, beta)
+    def _find(self, beta: fmpq) -> Member | None:
+        findings = self._hunter.find(self._search.measure, self._search.alpha, beta)
         if findings.stopped:
             raise LimitReached(f"{findings.stopped}, before rounding was proved to keep the answer")
         return findings.member

@@ -2,35 +2,30 @@
 
 from flint import fmpq
 
-from kpreduce.interop.programmes.formulation import Formulation, choice_programme
-from kpreduce.interop.programmes.inward import InwardRow
+from kpreduce.interop.programmes.choices import choice_programme
+from kpreduce.interop.programmes.inward import inward
+from kpreduce.interop.programmes.model import Programme
 from kpreduce.solvers.choice_model import lap_model
 from kpreduce.solvers.goal import Member
+from kpreduce.solvers.options import Inequality
 from kpreduce.solvers.series import Laps
 
 
-def compact_model(
-    laps: Laps, beta: fmpq, playable: list[list[int]], budget: InwardRow, gain: InwardRow
-) -> Formulation:
-    options = laps.options
-    choices = lap_model(options, budget.inequality, playable, [gain.inequality])
+class CompactModel:
+    """Gain > β as one row over the options played: found to ``depth`` bits, and cut to ``bits`` unless exact."""
 
-    def admits(member: Member) -> bool:
-        taken = {options.pair_of[option]: option for option in member.taken}
-        losses = gain.inequality.coefficients
-        played = [
-            min(
-                (o for o in group if taken.get(options.pair_of[o], options.pair_of[o]) == o),
-                key=lambda option: losses.get(option, 0),
-            )
-            for group in playable
-        ]
-        return budget.inequality.holds(member.taken) and gain.inequality.holds(played)
+    def __init__(self, laps: Laps, beta: fmpq, bits: int, depth: int) -> None:
+        self._options = laps.options
+        gain = laps.gain_row(beta, depth)
+        self._playable = gain.groups
+        self._row, self.exact = inward(gain.row, bits)
 
-    return Formulation(
-        choice_programme(options, choices, ["gain"]),
-        not (budget.margin or gain.margin),
-        budget.margin,
-        laps.gain_ceiling(beta, gain.margin) if gain.margin else beta,
-        admits,
-    )
+    def admits(self, member: Member) -> bool:
+        pair_of, losses = self._options.pair_of, self._row.coefficients
+        taken = {pair_of[option]: option for option in member.taken}
+        offered = ([o for o in group if taken.get(pair_of[o], pair_of[o]) == o] for group in self._playable)
+        return self._row.holds(min(group, key=lambda option: losses.get(option, 0)) for group in offered)
+
+    def programme(self, budget: Inequality) -> Programme:
+        choices = lap_model(self._options, budget, self._playable, [self._row])
+        return choice_programme(self._options, choices, ["gain"])

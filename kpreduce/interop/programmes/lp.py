@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from kpreduce.interop.programmes.doubles import decimal
 from kpreduce.interop.programmes.model import Programme
 
 # The strictest readers stop at 255 characters a line.
@@ -18,14 +17,14 @@ def lp_lines(programme: Programme) -> Iterator[str]:
     yield from _wrapped(["obj:", *(f"+ 0 {variable.name}" for variable in variables)])
     yield "Subject To"
     for row in programme.rows:
-        terms = (
-            f"{'-' if coefficient < 0 else '+'} {decimal(abs(coefficient), row.halvings)} {variables[j].name}"
-            for j, coefficient in row.terms.items()
-        )
-        yield from _wrapped([f"{row.name}:", *terms, f"{row.sense} {decimal(row.limit, row.halvings)}"])
-    if bounds := [f" {v.name} = {v.fixed}" for v in variables if v.fixed is not None]:
+        terms = (f"{'-' if c < 0 else '+'} {abs(c)} {variables[j].name}" for j, c in row.terms.items())
+        yield from _wrapped([f"{row.name}:", *terms, f"{row.sense} {row.limit}"])
+    if spans := {v.name: v.span for v in variables if v.span and not v.binary}:
         yield "Bounds"
-        yield from bounds
+        for name, (least, most) in spans.items():
+            yield f" {least} <= {name} <= {most}"
+        yield "Generals"
+        yield from _wrapped(spans)
     if binaries := [variable.name for variable in variables if variable.binary]:
         yield "Binaries"
         yield from _wrapped(binaries)

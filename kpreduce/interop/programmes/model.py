@@ -20,22 +20,24 @@ class NotExportable(InputError):
 
 
 class Variable(NamedTuple):
-    """A variable that is not binary is continuous: ``fixed`` if that is given, and otherwise from 0 up."""
+    """A whole number within ``span``; with no span, any number from 0 up."""
 
     name: str
     meaning: str
-    binary: bool = True
-    fixed: int | None = None
+    span: tuple[int, int] | None
+
+    @property
+    def binary(self) -> bool:
+        return self.span == (0, 1)
 
 
 class Row(NamedTuple):
-    """The terms, by variable position, are compared with ``limit``. Both are written over 2^``halvings``."""
+    """The sum of the terms, which are by variable position, is compared with ``limit``."""
 
     name: str
     terms: Mapping[int, int]
     sense: Literal["<=", ">=", "="]
     limit: int
-    halvings: int = 0
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Programme:
 
     def add_binary(self, meaning: str) -> int:
         # OPB allows no other names, and one scheme lets a solution be read whatever the format was.
-        return self.add(Variable(f"x{len(self.variables) + 1}", meaning))
+        return self.add(Variable(f"x{len(self.variables) + 1}", meaning, (0, 1)))
 
     def require(self, row: Row) -> None:
         """Add a row. No format has empty rows, so one that holds is left out and one that fails is restated."""

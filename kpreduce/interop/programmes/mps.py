@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from kpreduce.interop.programmes.doubles import decimal
 from kpreduce.interop.programmes.model import Programme
 
 _ROW_TYPES = {"<=": "L", ">=": "G", "=": "E"}
@@ -20,24 +19,25 @@ def mps_lines(programme: Programme) -> Iterator[str]:
     for row in rows:
         yield f" {_ROW_TYPES[row.sense]} {row.name}"
         for position, coefficient in row.terms.items():
-            entries[position].append(f"{row.name} {decimal(coefficient, row.halvings)}")
+            entries[position].append(f"{row.name} {coefficient}")
     yield "COLUMNS"
-    for binary, columns in groupby(zip(variables, entries, strict=True), lambda column: column[0].binary):
-        if binary:
+    for whole, columns in groupby(zip(variables, entries, strict=True), lambda column: bool(column[0].span)):
+        if whole:
             yield " MARKER 'MARKER' 'INTORG'"
         for variable, column in columns:
             for entry in column or ["obj 0"]:
                 yield f" {variable.name} {entry}"
-        if binary:
+        if whole:
             yield " MARKER 'MARKER' 'INTEND'"
     yield "RHS"
     for row in rows:
         if row.limit:
-            yield f" RHS {row.name} {decimal(row.limit, row.halvings)}"
+            yield f" RHS {row.name} {row.limit}"
     yield "BOUNDS"
     for variable in variables:
-        if variable.binary:
-            yield f" UP BOUND {variable.name} 1"
-        elif variable.fixed is not None:
-            yield f" FX BOUND {variable.name} {variable.fixed}"
+        if variable.span:
+            least, most = variable.span
+            if least:
+                yield f" LO BOUND {variable.name} {least}"
+            yield f" UP BOUND {variable.name} {most}"
     yield "ENDATA"

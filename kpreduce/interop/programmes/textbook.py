@@ -12,55 +12,61 @@ from collections.abc import Sequence
 from flint import fmpq
 
 from kpreduce.exact.numbers import ONE, ZERO
-from kpreduce.interop.programmes.doubles import LARGEST_WHOLE
-from kpreduce.interop.programmes.formulation import Formulation, choice_programme, describe_option
-from kpreduce.interop.programmes.inward import InwardRow
-from kpreduce.interop.programmes.model import NotExportable, Programme, Row, Variable
+from kpreduce.interop.programmes.choices import choice_programme, describe_option
+from kpreduce.interop.programmes.doubles import TOO_LARGE
+from kpreduce.interop.programmes.model import NotExportable, Programme, Row, Variable, largest
 from kpreduce.solvers.choice_model import member_model
-from kpreduce.solvers.options import Options
-from kpreduce.solvers.rounding import RoundedRow
+from kpreduce.solvers.goal import Member
+from kpreduce.solvers.options import Inequality, Options
 from kpreduce.solvers.series import Laps
 
-# Coefficients of the gain row are at most this many times (the largest |m − β|)/ε.
-_GAIN_FACTOR = 4
+# An ε that is known in advance is used unless it is finer than this share of the largest |m − β|.
+_FINEST_KNOWN = fmpq(1, 2**30)
 
 
-def textbook_model(
-    options: Options, beta: fmpq, budget: InwardRow, least_excess: fmpq | None, bits: int
-) -> Formulation:
-    """``least_excess``, if it is known, is such that every gain above β is at least that far above."""
-    offered = [option for choices in options.by_state(options.domains) for option in choices]
-    spread = max(abs(options.means[option] - beta) for option in offered) or ONE
-    excess = spread / 2**bits
-    if least_excess is not None and _GAIN_FACTOR * spread < least_excess * LARGEST_WHOLE:
-        excess = least_excess
-    scales = _column_scales(options, offered)
-    programme = choice_programme(options, member_model(options, budget.inequality))
-    column = {
-        option: programme.add(
-            Variable(f"y{number}", f"plays {describe_option(options, option)}", binary=False)
-        )
-        for number, option in enumerate(offered, 1)
-    }
-    unit = excess * min(scales.values()) / 2
-    surplus = {column[o]: int((scales[o] * (options.means[o] - beta) / unit).floor()) for o in offered}
-    programme.require(Row("gain", surplus, ">=", 1))
-    programme.require(Row("total", dict.fromkeys(column.values(), 1), "=", 1))
-    _balance_flows(programme, options, column, scales)
-    _link(programme, options, column)
-    return Formulation(
-        programme,
-        not budget.margin and excess == least_excess,
-        budget.margin,
-        beta if excess == least_excess else beta + excess,
-        lambda member: budget.inequality.holds(member.taken) and member.play.gain >= beta + excess,
-    )
+class TextbookModel:
+    """Admits the members whose gain is at least ``safe_gain``: if it is ``exact``, all those above β."""
+
+    def __init__(self, options: Options, laps: Laps | None, beta: fmpq, bits: int, depth: int) -> None:
+        self._options = options
+        offered = [option for choices in options.by_state(options.domains) for option in choices]
+        spread = max(abs(options.means[option] - beta) for option in offered) or ONE
+        known = ZERO if laps is None else _least_excess(laps, beta, depth)
+        self.exact = known >= spread * min(_FINEST_KNOWN, fmpq(1, 2**bits))
+        excess = known if self.exact else spread / 2**bits
+        self.safe_gain = beta + excess
+        self._scales = scales = _column_scales(options, offered)
+        unit = excess * min(scales.values()) / 2
+        self._surplus = {o: int((scales[o] * (options.means[o] - beta) / unit).floor()) for o in offered}
+        if largest(self._surplus.values()) >= TOO_LARGE:
+            raise NotExportable(
+                "the answer hangs on a gain so near its threshold that the textbook model would need more "
+                "digits than LP and MPS readers keep"
+                + ("" if laps is None else "; the compact model holds it")
+            )
+
+    def admits(self, member: Member) -> bool:
+        return bool(member.play.gain >= self.safe_gain)
+
+    def programme(self, budget: Inequality) -> Programme:
+        options = self._options
+        programme = choice_programme(options, member_model(options, budget))
+        column = {
+            option: programme.add(Variable(f"y{number}", f"plays {describe_option(options, option)}", None))
+            for number, option in enumerate(self._scales, 1)
+        }
+        programme.require(Row("gain", {column[o]: c for o, c in self._surplus.items()}, ">=", 1))
+        programme.require(Row("total", dict.fromkeys(column.values(), 1), "=", 1))
+        _balance_flows(programme, options, column, self._scales)
+        _link(programme, options, column)
+        return programme
 
 
-def least_gain_excess(laps: Laps, beta: fmpq, gain: RoundedRow) -> fmpq | None:
-    """How far above β any gain above it must be, where an exact row leaves a gap below its bound."""
+def _least_excess(laps: Laps, beta: fmpq, depth: int) -> fmpq:
+    """How far above β any gain above it must be, since an exact row leaves a gap below its bound; else 0."""
+    gain = laps.gain_row(beta, depth).row
     if not gain.exact:
-        return None
+        return ZERO
     gap = gain.bound[0] - gain.unit * gain.limit - gain.residues[1]
     longest = sum((max(leg.time for leg in legs.values() if leg.plays) for legs in laps.legs), ZERO)
     loops = [leg.reward / leg.time - beta for legs in laps.legs for leg in legs.values() if not leg.plays]
@@ -71,9 +77,9 @@ def _column_scales(options: Options, offered: Sequence[int]) -> dict[int, int]:
     """A multiple of each row's denominator, all within a factor 2, so that y stays near a probability."""
     denominators = {o: math.lcm(*(int(p.q) for p in options.rows[o].values())) for o in offered}
     widest = max(denominators, key=denominators.__getitem__)
-    if denominators[widest] > LARGEST_WHOLE:
+    if denominators[widest] >= TOO_LARGE:
         raise NotExportable(
-            f"the probabilities of {describe_option(options, widest)} have a common denominator past 2^53, "
+            f"the probabilities of {describe_option(options, widest)} have a common denominator of 10^15 or more, "
             "and rounding them would break the flow equalities of the textbook model"
         )
     return {o: denominators[widest] // denominator * denominator for o, denominator in denominators.items()}

@@ -1,30 +1,11 @@
 """What the compact and the textbook model share: the binaries that choose a member."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import chain, count
-
-from flint import fmpq
 
 from kpreduce.interop.programmes.model import Programme, Row, literal
 from kpreduce.solvers.choice_model import ChoiceModel
-from kpreduce.solvers.goal import Member
 from kpreduce.solvers.options import Options
-
-
-@dataclass(frozen=True)
-class Formulation:
-    """A programme whose solutions are all witnesses.
-
-    It ``admits`` every witness with information below α − ``information_margin`` and gain above ``safe_gain``.
-    If it is ``equivalent``, it admits every witness.
-    """
-
-    programme: Programme
-    equivalent: bool
-    information_margin: fmpq
-    safe_gain: fmpq
-    admits: Callable[[Member], bool]
 
 
 def describe_option(options: Options, option: int) -> str:
@@ -51,7 +32,7 @@ def choice_programme(options: Options, choices: ChoiceModel, later_rows: Iterabl
             )
         others[default] = [position[variable] for variable in rest]
     sides = (f"side{number}" for number in range(1, len(options.constraints) + 1))
-    names = chain(["information"], sides, later_rows, (f"link{number}" for number in count(1)))
+    names = chain(["budget"], sides, later_rows, (f"link{number}" for number in count(1)))
     for name, (coefficients, limit) in zip(names, choices.rows, strict=False):
         terms: dict[int, int] = {}
         for variable, coefficient in coefficients.items():
