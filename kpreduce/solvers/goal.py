@@ -1,13 +1,13 @@
 """What a search looks for, and the exact test that every proposed member must pass."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from flint import fmpq
 
 from kpreduce.exact.logs import LogSum
-from kpreduce.exact.numbers import ONE
+from kpreduce.exact.numbers import ONE, ZERO
 from kpreduce.limits import Deadline
 from kpreduce.mdp.optimal import BellmanSolution
 from kpreduce.solvers.options import Options
@@ -45,6 +45,10 @@ class Goal:
     best: Member | None = None
     # The last member found to be within the budget, but short of the gain.
     runner_up: Member | None = None
+    # What is left to report if the search is stopped: options worth a try, and proved bounds.
+    lead: Sequence[int] = ()
+    gain_ceiling: fmpq | None = None
+    information_floor: fmpq = ZERO
 
     @property
     def reached(self) -> bool:

@@ -1,18 +1,18 @@
 """How the occupation-measure LP steers the search: what to tighten, what to try and where to branch."""
 
-import os
 from collections.abc import Callable
 
 import numpy as np
-from flint import fmpq
 
 from kpreduce.solvers.goal import Verdict
+from kpreduce.solvers.linear_programme import Floats
 from kpreduce.solvers.occupation import RARITY_UNIT, OccupationBound, Region, Relaxed
 from kpreduce.solvers.tree import Node, Split, Tree
 
 _PLAYED = 1e-9
-A, B, C, D = (float(x) for x in os.environ.get("KP", "0.1,4,30,0").split(","))
-STATS = {"lp": 0, "nodes": 0}
+# A node bounds the visits of this many options at a time, for as long as its gain bound falls by this share.
+_BATCH = 8
+_PROGRESS = 0.02
 
 
 class GuidedSearch:
@@ -20,65 +20,50 @@ class GuidedSearch:
         self._tree, self._goal = tree, tree.goal
         self._bound = OccupationBound(tree)
         self._examine_exactly = examine_exactly
-        self.incumbent = tree.completed(tree.root, [])
-        self.ceiling: fmpq | None = None
 
     def examine(self, node: Node) -> Split | None:
         tree, goal = self._tree, self._goal
-        STATS["nodes"] += 1
-        region = self._bound.region(node, node.notes)
+        region = self._bound.region(node)
         relaxed = self._tightened(region, node)
-        node.notes = region.rarity
         if relaxed is None:
             return self._examine_exactly(node)
         if relaxed.closed:
             return None
-        if not node.depth:
-            self.ceiling = relaxed.ceiling
+        node.rarity = region.rarity
         occupation = relaxed.occupation
         support = np.flatnonzero(occupation > _PLAYED)
+        # Where a pair plays two options, the later one, which is played more, is taken.
         choice = tree.completed(node, support[np.argsort(occupation[support])].tolist())
         culprits = tree.overdrawn(node, choice)
         if not culprits and goal.attempt(choice) is not Verdict.FALLS_SHORT:
             return None if goal.reached else tree.split_on_cost(node, choice)
-        urgency = self._urgency(region, relaxed)
-        if urgency.max() > 0:
-            return Split("take", int(urgency.argmax()))
+        unpaid = _unpaid(region, occupation)
+        if unpaid.any():
+            return Split("take", int(unpaid.argmax()))
         return Split("take", culprits[0]) if culprits else self._examine_exactly(node)
-
-    def _urgency(self, region: Region, relaxed: Relaxed) -> np.ndarray:
-        y = relaxed.occupation
-        z = y * region.rarity / RARITY_UNIT
-        share = region.shares.sum(axis=0) * (y > _PLAYED)
-        if D == 0:
-            return share * y
-        if D == 1:
-            return share * np.maximum(1 - z, 1e-3)
-        if D == 2:
-            return share * y * np.maximum(1 - z, 1e-3)
-        if D == 3:
-            return share * z * np.maximum(1 - z, 1e-3)
-        return (share > 0) * y
 
     def _tightened(self, region: Region, node: Node) -> Relaxed | None:
         relaxed = self._bound.relax(region)
-        STATS["lp"] += 1
-        tried = np.zeros(len(region.rarity), bool)
-        for _ in range(int(C)):
-            if relaxed is None or relaxed.closed:
+        untried = np.ones(len(region.rarity), bool)
+        while relaxed is not None and not relaxed.closed:
+            if not node.depth:
+                self._goal.gain_ceiling = relaxed.ceiling
+            unpaid = _unpaid(region, relaxed.occupation) * untried
+            batch = [option for option in np.argsort(-unpaid)[:_BATCH].tolist() if unpaid[option]]
+            if not batch:
                 break
-            urgency = self._urgency(region, relaxed) * ~tried
-            targets = [o for o in np.argsort(-urgency)[: int(B)] if urgency[o] > 0]
-            if not targets:
-                break
-            for option in targets:
-                tried[option] = True
-                STATS["lp"] += 1
-                result = self._bound.relax(region, np.array([option]))
-                if result is not None and result.closed:
+            untried[batch] = False
+            for option in batch:
+                if (result := self._bound.relax(region, visits_of=option)) and result.closed:
                     return result
             before, relaxed = relaxed.value, self._bound.relax(region)
-            STATS["lp"] += 1
-            if relaxed is not None and relaxed.value > (1 - A) * before:
+            if relaxed is not None and relaxed.value > (1 - _PROGRESS) * before:
                 break
         return relaxed
+
+
+def _unpaid(region: Region, occupation: Floats) -> Floats:
+    """How much the LP profits from each option: its visits, times the part of its cost that goes unpaid."""
+    visits = occupation * (occupation > _PLAYED)
+    paid = visits * region.rarity / RARITY_UNIT
+    return np.asarray(visits * region.shares.sum(axis=0) * np.maximum(1 - paid, 1e-3))

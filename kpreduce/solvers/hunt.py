@@ -6,23 +6,26 @@ of a "no": the integer engine for series families, and branch and bound over pot
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from flint import fmpq
 
 from kpreduce.errors import InputError, LimitReached
-from kpreduce.exact.logs import LogSum
+from kpreduce.exact.logs import NOTHING, LogSum
+from kpreduce.exact.numbers import ZERO
 from kpreduce.limits import Deadline, GracePeriod
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Backend
-from kpreduce.solvers.flow_search import FlowSearch
+from kpreduce.solvers.flow_search import flow_search
 from kpreduce.solvers.goal import Goal, Member
 from kpreduce.solvers.lap_search import LapSearch, TooCoarse
 from kpreduce.solvers.options import Options
 from kpreduce.solvers.rounding import FIRST_BITS, budget_row
 from kpreduce.solvers.series import find_laps
 from kpreduce.solvers.tree import Tree
+
+_NARROW_ENOUGH = fmpq(4, 5)
 
 
 class NotSeries(InputError):
@@ -33,7 +36,8 @@ class NotSeries(InputError):
 class Findings:
     """Unless ``stopped`` says why not, ``member`` is what was asked for, or there is none.
 
-    ``gain_bounds`` are then what is known of the best gain among the members within the budget.
+    ``gain_bounds`` are then what is known of the best gain among the members within the budget, and
+    no member above β has less information than ``information_floor``.
     """
 
     member: Member | None
@@ -42,6 +46,7 @@ class Findings:
     refutation: dict[str, Any] | None = None
     stopped: str | None = None
     gain_bounds: tuple[fmpq | None, fmpq | None] = (None, None)
+    information_floor: fmpq = ZERO
 
 
 class Hunter:
@@ -69,7 +74,6 @@ class Hunter:
             self.options, self.options.costs(measure), LogSum(alpha, {}), beta, self._deadline, minimise
         )
         status = None
-        search: LapSearch | FlowSearch | None = None
         try:
             if self._backend in (Backend.CPSAT, Backend.MILP):
                 from kpreduce.solvers.proposals import ask_solver
@@ -77,31 +81,58 @@ class Hunter:
                 status = ask_solver(self._backend, goal, self._laps)
                 if goal.reached:
                     return Findings(goal.best, self._backend, status)
-            bits = FIRST_BITS
-            while True:
-                tree = Tree(goal, budget_row(goal, bits), self._record)
-                refutation: dict[str, Any] = {"budget": tree.budget.evidence(), "steps": tree.steps}
-                if self._laps is None:
-                    search = FlowSearch(tree)
-                else:
-                    gain = self._laps.gain_row(beta, bits)
-                    refutation["laps"] = {"visits": list(self._laps.visits.items()), **gain.row.evidence()}
-                    search = LapSearch(tree, self._laps, gain)
-                with suppress(TooCoarse):
-                    tree.search(search.examine)
-                    return Findings(goal.best, self.engine, status, None if goal.best else refutation)
-                bits *= 4
+            if minimise and (self._laps is None or self.options.constraints):
+                self._narrow(goal)
+            refutation = self._search(goal)
         except LimitReached as limit:
-            bounds = self._gain_bounds(goal, search)
-            if goal.reached:
-                return Findings(goal.best, self.engine, status)
-            return Findings(goal.best, self.engine, status, stopped=str(limit), gain_bounds=bounds)
+            return self._salvage(goal, status, str(limit))
+        return Findings(goal.best, self.engine, status, None if goal.best else refutation)
 
-    def _gain_bounds(self, goal: Goal, search: LapSearch | FlowSearch | None) -> tuple[fmpq | None, fmpq]:
+    def _search(self, goal: Goal) -> dict[str, Any]:
+        bits = FIRST_BITS
+        while True:
+            tree = Tree(goal, budget_row(goal, bits), self._record)
+            refutation: dict[str, Any] = {"budget": tree.budget.evidence(), "steps": tree.steps}
+            if self._laps is None:
+                examine = flow_search(tree)
+            else:
+                gain = self._laps.gain_row(goal.beta, bits)
+                refutation["laps"] = {"visits": list(self._laps.visits.items()), **gain.row.evidence()}
+                examine = LapSearch(tree, self._laps, gain).examine
+            with suppress(TooCoarse):
+                tree.search(examine)
+                return refutation
+            bits *= 4
+
+    def _narrow(self, goal: Goal) -> None:
+        """Bisect on α. Left alone, a depth-first search would crawl down from a poor first member."""
+        probe = replace(goal, minimise=False)
+        if goal.best is None:
+            self._search(probe)
+            goal.best = probe.best
+        if goal.best is None:
+            goal.alpha = NOTHING
+        while goal.best is not None:
+            goal.alpha = goal.best.information
+            _, ceiling = goal.alpha.enclosure(16)
+            if goal.information_floor >= _NARROW_ENOUGH * ceiling:
+                return
+            middle = (goal.information_floor + ceiling) / 2
+            probe = replace(goal, alpha=LogSum(middle, {}), minimise=False, best=None)
+            self._search(probe)
+            if probe.best is None:
+                goal.information_floor = middle
+            else:
+                goal.best = probe.best
+
+    def _salvage(self, goal: Goal, status: str | None, reason: str) -> Findings:
         goal.deadline = GracePeriod()
         with suppress(LimitReached):
-            goal.attempt([] if search is None else search.incumbent)
-        ceiling = max(self.options.means)
-        if search is not None and search.ceiling is not None:
-            ceiling = min(ceiling, search.ceiling)
-        return None if goal.runner_up is None else goal.runner_up.play.gain, ceiling
+            goal.attempt(goal.lead)
+        if goal.reached:
+            return Findings(goal.best, self.engine, status)
+        floor = None if goal.runner_up is None else goal.runner_up.play.gain
+        ceiling = max(self.options.means) if goal.gain_ceiling is None else goal.gain_ceiling
+        return Findings(
+            goal.best, self.engine, status, None, reason, (floor, ceiling), goal.information_floor
+        )

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from flint import fmpq
-
 from kpreduce.errors import LimitReached
 from kpreduce.pareto.model import MultipleChoice, Outcome
 from kpreduce.pareto.search import maximise
@@ -26,9 +24,6 @@ class LapSearch:
         self._tree, self._goal = tree, tree.goal
         self._laps, self._gain = laps, gain
         self._ranking = exact_ranking(self._goal.costs) if self._goal.minimise else None
-        # What is known if the search is stopped.
-        self.incumbent = tree.completed(tree.root, [])
-        self.ceiling: fmpq | None = None
 
     def examine(self, node: Node) -> Split | None:
         groups = self._gain.groups
@@ -92,9 +87,9 @@ class LapSearch:
             self._tree.record(["knapsack", multipliers, outcome.argument], len(groups))
             return None
         if not node.depth and outcome.bound is not None:
-            self.incumbent = self._tree.completed(node, played or [])
+            self._goal.lead = self._tree.completed(node, played or [])
             surplus = self._gain.row.unit * max(1, outcome.bound + 1 - target)
-            self.ceiling = self._laps.gain_ceiling(self._goal.beta, surplus)
+            self._goal.gain_ceiling = self._laps.gain_ceiling(self._goal.beta, surplus)
         raise LimitReached(outcome.stopped)
 
     def _cheapest(self, node: Node, groups: list[list[int]]) -> list[int] | None:
@@ -107,7 +102,7 @@ class LapSearch:
         )
         played = _played(groups, outcome)
         if outcome.stopped:
-            self.incumbent = self._tree.completed(node, played or [])
+            self._goal.lead = self._tree.completed(node, played or [])
             raise LimitReached(outcome.stopped)
         return played
 

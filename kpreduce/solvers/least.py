@@ -62,7 +62,7 @@ def least_informative(
     lower, upper = member.information.enclosure(_BITS)
     return LeastInformative(
         hunter.options.names(member.taken),
-        fraction(ZERO if stopped else lower),
+        fraction(findings.information_floor if stopped else lower),
         fraction(upper),
         fraction(member.play.gain),
         stopped,

@@ -8,6 +8,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 INFINITY = highspy.kHighsInf
+# Rows arrive scaled and the last basis is nearly right, so the primal simplex goes straight to work.
+_OPTIONS: dict[str, bool | int | str] = {
+    "output_flag": False,
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+    "simplex_strategy": 4,
+}
 
 
 class LinearProgramme:
@@ -15,7 +22,7 @@ class LinearProgramme:
 
     def __init__(self, columns: Sequence[Mapping[int, float]], limits: Sequence[tuple[float, float]]) -> None:
         self.highs = highs = highspy.Highs()
-        for name, value in ("output_flag", False), ("presolve", "off"), ("threads", 1):
+        for name, value in _OPTIONS.items():
             highs.setOptionValue(name, value)
         lower, upper = np.array(limits, dtype=float).T.copy()
         none = np.zeros(0, np.int32)

@@ -89,7 +89,7 @@ class OccupationBound:
         self._loaded_rows = np.zeros((len(tree.rows), self._count))
         self._loaded_viable = np.ones(self._count, bool)
 
-    def region(self, node: Node, rarity: NDArray[np.int64] | None) -> Region:
+    def region(self, node: Node) -> Region:
         root, slacks = self._tree.root.domains, self._tree.slacks(node)
         viable = self._offered.copy()
         viable[
@@ -109,11 +109,11 @@ class OccupationBound:
             viable[adding[i][~fits]] = False
             adding[i], excess[i] = adding[i][fits], excess[i][fits]
             shares[i, adding[i]] = excess[i] / self._scales[i]
-        rarity = np.full(self._count, RARITY_UNIT) if rarity is None else rarity.copy()
+        rarity = np.full(self._count, RARITY_UNIT) if node.rarity is None else node.rarity.copy()
         return Region(viable, rarity, slacks, adding, excess, shares)
 
-    def relax(self, region: Region, visits_of: NDArray[np.intp] | None = None) -> Relaxed | None:
-        """Maximise the gain, or the visits of some options; record the step and update the rarities."""
+    def relax(self, region: Region, visits_of: int | None = None) -> Relaxed | None:
+        """Maximise the gain, or the visits of one option; record the step and update the rarities."""
         self._load(region)
         objective = self._gain_objective
         if visits_of is not None:

@@ -19,13 +19,13 @@ class Node:
     """The members that take, at each pair, an option of its domain.
 
     For each row (the budget, then the side constraints), ``floors`` is the least that the row can sum to and
-    ``excess`` says how much each option adds to that. ``notes`` is what a relaxation hands down to children.
+    ``excess`` says how much each option adds to that. ``rarity`` is what the occupation-measure bound hands down.
     """
 
     domains: dict[int, Sequence[int]]
     floors: list[int]
     excess: list[dict[int, int]]
-    notes: Any = None
+    rarity: Any = None
     depth: int = 0
 
 

@@ -1,0 +1,57 @@
+"""The occupation-measure MILP for confusing-model, as a user would write it for HiGHS with default settings.
+
+maximise Σ y·mean  subject to  y invariant with Σ y = 1,  y ≤ z,  one z per pair,  Σ z·μ·KL ≤ α,  Σ y·mean ≥ β
+"""
+
+import time
+
+import highspy
+import numpy as np
+from scipy.sparse import lil_array
+
+
+def textbook_answer(problem, seconds):
+    """The answer by floating point, and the seconds that HiGHS took. Building the model is not counted."""
+    family, mdp = problem.family, problem.family.reference
+    laws = [(pair, mdp.rewards[pair], mdp.rows[pair]) for pair in range(len(mdp.rows))]
+    laws += [alternative[1:] for alternative in family.alternatives]
+    pairs, states, count = len(mdp.rows), len(mdp.states), len(family.alternatives)
+    mass, gain, budget, links = states, states + 1, states + 2, states + 3
+    sides = links + len(laws)
+    matrix = lil_array((sides + len(family.constraints), len(laws) + count))
+    lower, upper = np.full(matrix.shape[0], -np.inf), np.zeros(matrix.shape[0])
+    lower[:states] = 0
+    lower[mass] = upper[mass] = 1
+    lower[gain], upper[gain] = float(problem.beta), np.inf
+    upper[budget] = float(problem.alpha)
+    upper[links : links + pairs] = 1
+    for j, (pair, reward, row) in enumerate(laws):
+        matrix[mdp.state_of[pair], j] = matrix[mass, j] = matrix[links + j, j] = 1
+        matrix[gain, j] = float(reward.mean)
+        for target, probability in row.items():
+            matrix[target, j] -= float(probability)
+    for k, (alternative, divergence) in enumerate(zip(family.alternatives, family.divergences, strict=True)):
+        z = len(laws) + k
+        matrix[links + pairs + k, z], matrix[links + alternative.pair, z] = -1, 1
+        matrix[budget, z] = float(problem.measure[alternative.pair] * divergence.enclosure(60)[0])
+    for i, (terms, at_least, at_most) in enumerate(family.constraints, sides):
+        lower[i], upper[i] = -np.inf if at_least is None else at_least, np.inf if at_most is None else at_most
+        for k, term in terms.items():
+            matrix[i, len(laws) + k] = term
+
+    highs = highspy.Highs()
+    highs.setOptionValue("output_flag", False)
+    highs.setOptionValue("time_limit", float(seconds))
+    # A decision needs one solution, not the best.
+    highs.setOptionValue("mip_max_improving_sols", 1)
+    width, rows = matrix.shape[1], matrix.tocsr()
+    highs.addVars(width, np.zeros(width), np.ones(width))
+    highs.changeColsCost(width, np.arange(width), -rows[[gain]].toarray()[0])
+    highs.changeColsIntegrality(count, np.arange(len(laws), width), np.ones(count, np.uint8))
+    highs.addRows(len(lower), lower, upper, rows.nnz, rows.indptr[:-1], rows.indices, rows.data)
+    started = time.perf_counter()
+    highs.run()
+    elapsed = time.perf_counter() - started
+    if highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible:
+        return "yes", elapsed
+    return "no" if highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible else "unknown", elapsed
