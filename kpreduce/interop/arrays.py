@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 from numpy.typing import NDArray
 
 from kpreduce.errors import InputError, located, quoted
-from kpreduce.exact.numbers import ONE, ZERO, Number, rational
-from kpreduce.interop.floats import meant_number, meant_row
+from kpreduce.exact.numbers import ZERO, Number
 from kpreduce.limits import MAX_STATES, paused_collector
+from kpreduce.mdp.floats import exact_entry, exact_row
 from kpreduce.mdp.model import MDP, describe_pair, merged_row
 from kpreduce.mdp.rewards import named_law
 
@@ -88,27 +87,6 @@ def from_arrays(
                     f"{describe_pair(state_names[state], action_names[action])}: {error}"
                 ) from None
     return MDP(state_names, state_of, [action_names[action] for action in action_of], laws, rows)
-
-
-def exact_entry(value: Any) -> fmpq:
-    """A Python or numpy number, with a float read as the fraction meant."""
-    if isinstance(value, float | np.floating):
-        return meant_number(float(value), min(np.dtype(type(value)).itemsize, 8))
-    return rational(int(value) if isinstance(value, bool | np.bool_) else value)
-
-
-def exact_row(values: Sequence[Any]) -> list[fmpq]:
-    """Python or numpy probabilities, which must sum to 1 but for the rounding of floats."""
-    kinds = set(map(type, values))
-    if widths := [np.dtype(kind).itemsize for kind in kinds if issubclass(kind, float | np.floating)]:
-        floats = values if len(widths) == len(kinds) else map(exact_entry, values)
-        return meant_row([float(value) for value in floats], min(*widths, 8))
-    row = [exact_entry(value) for value in values]
-    if min(row, default=ZERO) < 0:
-        raise InputError(f"{min(row)} is not a probability")
-    if (total := sum(row, ZERO)) != ONE:
-        raise InputError(f"the probabilities sum to {total}, not to 1")
-    return row
 
 
 def _order(text: str, words: Sequence[str]) -> list[str]:

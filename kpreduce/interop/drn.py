@@ -10,8 +10,8 @@ from flint import fmpq
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.exact.numbers import ONE, ZERO, fraction, rational
 from kpreduce.files import parse_json
-from kpreduce.interop.floats import meant_row
 from kpreduce.limits import MAX_STATES, paused_collector
+from kpreduce.mdp.floats import exact_row
 from kpreduce.mdp.model import MDP, Row, describe_pair, index_states, merged_row
 from kpreduce.mdp.rewards import noiseless
 
@@ -162,7 +162,7 @@ class _Body:
         if (total := sum(values, ZERO)) != ONE:
             if self._value_type == "rational":
                 raise InputError(f"the probabilities sum to {total}, not to 1")
-            values = meant_row([float(value) for value in values])
+            values = exact_row([float(value) for value in values])
         return merged_row((state, p) for (state, _), p in zip(choice.entries, values, strict=True))
 
     def mdp(self) -> MDP:

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from kpreduce.errors import InputError, located, quoted, require_extra
 from kpreduce.exact.numbers import ONE, ZERO, Number
-from kpreduce.interop.arrays import exact_entry, exact_row
+from kpreduce.mdp.floats import exact_entry, exact_row
 from kpreduce.mdp.graph import reachable
 from kpreduce.mdp.model import MDP, Row, describe_pair, index_states, merged_row
 from kpreduce.mdp.rewards import named_law

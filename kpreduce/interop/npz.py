@@ -11,8 +11,9 @@ from flint import fmpq
 
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.files import PathLike, parse_json, read_bytes, whole_file
-from kpreduce.interop.arrays import Array, exact_entry, from_arrays
+from kpreduce.interop.arrays import Array, from_arrays
 from kpreduce.limits import MAX_ARRAY_BYTES, MAX_STATES, paused_collector
+from kpreduce.mdp.floats import exact_entry
 from kpreduce.mdp.model import MDP
 from kpreduce.problems.reader import parse_document
 from kpreduce.problems.writer import model_text
@@ -67,7 +68,8 @@ def read_npz(path: PathLike, axes: str | None, reward_axes: str | None) -> tuple
 
 def write_npz(mdp: MDP, path: PathLike) -> None:
     """Write the nearest floats for other programs, and beside them the exact model with its reward laws."""
-    arrays = _float_arrays(mdp) | {"exact": np.frombuffer(model_text(mdp).encode(), np.uint8)}
+    arrays = _float_arrays(mdp)
+    arrays["exact"] = np.frombuffer(model_text(mdp).encode(), np.uint8)
     with whole_file(path) as stream:
         np.savez_compressed(stream, **arrays)
 

@@ -8,12 +8,13 @@ from functools import cached_property
 
 from flint import fmpq
 
-from kpreduce.errors import InputError, LimitReached, quoted
+from kpreduce.errors import InputError, LimitReached, located, quoted
 from kpreduce.exact.numbers import ONE, ZERO, Number, exact_text, fraction, rational
 from kpreduce.limits import Deadline, interruptible, paused_collector
 from kpreduce.mdp.bias import BiasOptimum, bias_optimum
 from kpreduce.mdp.chains import Chain
 from kpreduce.mdp.diameter import exact_diameter
+from kpreduce.mdp.floats import exact_row
 from kpreduce.mdp.model import MDP, merged_row
 from kpreduce.mdp.optimal import lasting_pairs
 
@@ -109,7 +110,7 @@ class Analysis:
     def near_ties(self) -> list[PairName]:
         """Suboptimal pairs that would be optimal if the gaps within the tolerance were 0. K jumps there."""
         gaps = self._optimum.gaps
-        slack = self._tie_tolerance * (max(self.mdp.means) - min(self.mdp.means))
+        slack = self._tie_tolerance * max(map(abs, self.mdp.means))
         nearly = [gap is not None and gap <= slack for gap in gaps]
         if not any(near and gap for near, gap in zip(nearly, gaps, strict=True)):
             return []
@@ -143,7 +144,7 @@ def analyze(
 ) -> Analysis:
     """Solve an MDP exactly. It may be periodic, multichain, tied, or not communicating.
 
-    ``tie_tolerance`` is a share of the span of the mean rewards; it affects ``near_ties`` alone.
+    ``tie_tolerance`` is a share of the largest absolute mean reward; it affects ``near_ties`` alone.
     A limit reached during the diameter leaves that None; one reached before raises `LimitReached`.
 
     >>> from kpreduce.mdp.examples import figure_3
@@ -178,14 +179,14 @@ def evaluate_policy(
 
     A state with one action may be left out. Raises `LimitReached` at the time limit.
     """
-    weights = mdp.pair_values({s: a if isinstance(a, Mapping) else {a: 1} for s, a in policy.items()})
+    weights = mdp.pair_values({state: _chances(state, choice) for state, choice in policy.items()})
     given = set(map(str, policy))
     rows, means = [], []
     for name, pairs in zip(mdp.states, mdp.pairs_at, strict=True):
         if len(pairs) == 1 and name not in given:
             weights[pairs[0]] = ONE
-        if (total := sum((weights[pair] for pair in pairs), ZERO)) != ONE:
-            raise InputError(f"state {quoted(name)}: the policy's probabilities sum to {total}, not to 1")
+        elif name not in given:
+            raise InputError(f"the policy gives state {quoted(name)} no action")
         rows.append(merged_row((t, weights[x] * p) for x in pairs for t, p in mdp.rows[x].items()))
         means.append(sum((weights[x] * mdp.means[x] for x in pairs), ZERO))
     with interruptible(), paused_collector():
@@ -199,3 +200,10 @@ def evaluate_policy(
         for measure in chain.invariant_measures
     ]
     return PolicyValue(mdp.by_state(map(fraction, gains)), mdp.by_state(map(fraction, bias)), measures)
+
+
+def _chances(state: str, choice: str | Mapping[str, Number]) -> Mapping[str, Number]:
+    if not isinstance(choice, Mapping):
+        return {choice: 1}
+    with located(f"state {quoted(state)}"):
+        return dict(zip(choice, exact_row(list(choice.values())), strict=True))

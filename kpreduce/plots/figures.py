@@ -1,5 +1,8 @@
 """Making matplotlib figures without pyplot or a display, and saving them whole."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,12 +32,21 @@ def picture_format(path: PathLike) -> str:
     return ending
 
 
+@contextmanager
+def missing_glyphs_ignored() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 def save_figure(figure: "Figure", path: PathLike) -> None:
     """Write a figure as SVG or PNG. Equal figures give equal bytes, and text in an SVG stays text."""
     from matplotlib import rc_context
 
     ending = picture_format(path)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "kpreduce"}), whole_file(path) as stream:
+    # An SVG's viewer brings its own fonts.
+    glyphs = missing_glyphs_ignored() if ending == "svg" else nullcontext()
+    with glyphs, rc_context({"svg.fonttype": "none", "svg.hashsalt": "kpreduce"}), whole_file(path) as stream:
         figure.savefig(
             stream,
             format=ending,

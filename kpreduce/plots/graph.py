@@ -9,7 +9,7 @@ from kpreduce.errors import InputError, located
 from kpreduce.exact.numbers import Number
 from kpreduce.files import PathLike
 from kpreduce.mdp.model import MDP
-from kpreduce.plots.figures import new_figure, picture_format, save_figure
+from kpreduce.plots.figures import missing_glyphs_ignored, new_figure, picture_format, save_figure
 from kpreduce.plots.graph_layout import Points, lay_out
 from kpreduce.plots.graph_scene import Link, Node, Play, build_scene
 from kpreduce.problems.family import Family
@@ -17,7 +17,7 @@ from kpreduce.problems.family import Family
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_STATES, MOST_PAIRS, MOST_TRANSITIONS = 120, 300, 600
+MOST_STATES, MOST_PAIRS, MOST_TRANSITIONS, MOST_ACTIONS = 120, 300, 600, 24
 
 _INK, _GREY, _OPTIMAL, _WITNESS, _MEASURE = "#1a1a1a", "#7d848c", "#00795a", "#c84b00", "#2b6cd4"
 _STATE_FILL, _WITNESS_FILL = "#e9ecef", "#ffe4cc"
@@ -72,6 +72,7 @@ def _check_size(mdp: MDP) -> None:
         (len(mdp.states), MOST_STATES, "states"),
         (len(mdp.rows), MOST_PAIRS, "state-action pairs"),
         (sum(map(len, mdp.rows)), MOST_TRANSITIONS, "transitions"),
+        (max(map(len, mdp.pairs_at)), MOST_ACTIONS, "actions at one state"),
     ):
         if count > most:
             raise InputError(f"{count:,} {kind} are too many to draw (the limit is {most}); export it as dot")
@@ -82,7 +83,8 @@ def _text_width(text: str, *, title: bool = False) -> float:
     from matplotlib.textpath import TextToPath
 
     font = FontProperties(size=_TITLE_POINTS, weight="bold") if title else FontProperties(size=_TEXT_POINTS)
-    return TextToPath().get_text_width_height_descent(text, font, ismath=False)[0] / 72
+    with missing_glyphs_ignored():
+        return TextToPath().get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 
 def _half_size(node: Node) -> tuple[float, float]:
@@ -115,7 +117,8 @@ def _draw_link(axes: "Axes", link: Link, curve: Points, spot: Points) -> None:
     if link.label:
         backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
         ink = _INK if colour == _GREY else colour
-        axes.text(*spot, link.label, size=_TEXT_POINTS, color=ink, bbox=backing, zorder=2, **_PLAIN_TEXT)
+        x, y = spot
+        axes.text(x, y, link.label, size=_TEXT_POINTS, color=ink, bbox=backing, zorder=2, **_PLAIN_TEXT)
 
 
 def _draw_node(axes: "Axes", node: Node, centre: Points, half: Points) -> None:
@@ -129,7 +132,8 @@ def _draw_node(axes: "Axes", node: Node, centre: Points, half: Points) -> None:
     axes.add_artist(
         FancyBboxPatch(
             (centre[0] - half[0], centre[1] - half[1]),
-            *(2 * half),
+            2 * half[0],
+            2 * half[1],
             boxstyle=f"round,pad=0,rounding_size={0.17 if is_state else 0.01}",
             facecolor=fill,
             edgecolor=_INK if is_state and not node.lines else _colour(play),

@@ -20,7 +20,7 @@ ComplexPoints = NDArray[np.complex128]
 _CELL = 0.05
 _GAP = 0.07
 _SAMPLES = np.linspace(0, 1, 120)
-_BENDS = (0, 0.1, -0.1, 0.2, -0.2, 0.35, -0.35, 0.55, -0.55)
+_BENDS: tuple[float, ...] = (0, 0.1, -0.1, 0.2, -0.2, 0.35, -0.35, 0.55, -0.55)
 _LABEL_SPOTS = (0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82)
 _LONGEST_LINE = 22
 
@@ -142,7 +142,7 @@ class _Sheet:
 
 
 def _along(curves: Points, times: Points) -> Points:
-    return np.stack([(1 - times) ** 2, 2 * times * (1 - times), times**2], axis=-1) @ curves
+    return np.asarray(np.stack([(1 - times) ** 2, 2 * times * (1 - times), times**2], axis=-1) @ curves)
 
 
 def _straight(start: Points, end: Points) -> Points:

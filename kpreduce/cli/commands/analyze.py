@@ -25,7 +25,7 @@ def analyze(
     diameter: Annotated[bool, typer.Option("--diameter", help="Find the diameter too.")] = False,
     full: Annotated[bool, typer.Option("--full", help="List every pair, and round no number.")] = False,
     tie_tolerance: Annotated[
-        str, typer.Option(metavar="SHARE", help="A gap below this share of the reward span is a near-tie.")
+        str, typer.Option(metavar="SHARE", help="A gap below this share of the largest reward is a near-tie.")
     ] = "1e-6",
     law: Law = None,
     variance: Variance = None,

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Real
+from typing import Any
 
 from flint import fmpq
 
-from kpreduce.errors import InputError
+from kpreduce.errors import InputError, quoted
 from kpreduce.exact.numbers import ONE, ZERO, exact_float, rational
 
 # By bytes per float: its `struct` code, and the distance from 1 to the next float.
@@ -21,8 +23,38 @@ _FEWEST_ROUNDED_PLACES = 6
 _LARGEST_MISS = 0.002
 
 
+def exact_entry(value: Any) -> fmpq:
+    """A Python or numpy number, with a float read as the fraction meant."""
+    if width := _float_width(value):
+        return _meant_number(float(value), width)
+    return rational(int(value) if type(value).__name__ == "bool" else value)
+
+
+def exact_row(values: Sequence[Any]) -> list[fmpq]:
+    """Python or numpy probabilities, which must sum to 1 but for the rounding of floats."""
+    widths = set(map(_float_width, values))
+    if 0 not in widths:
+        return _meant_row([float(value) for value in values], min(widths, default=8))
+    row = [exact_entry(value) for value in values]
+    if stray := [p for p in row if not ZERO <= p <= 2]:
+        raise InputError(f"{quoted(stray[0])} is not a probability")
+    if (total := sum(row, ZERO)) == ONE:
+        return row
+    if widths == {0}:
+        raise InputError(f"the probabilities sum to {total}, not to 1")
+    return _meant_row([float(p) for p in row], min(widths - {0}))
+
+
+def _float_width(value: Any) -> int:
+    """The bytes of a Python or numpy float, and 0 for anything else."""
+    if isinstance(value, float):
+        return 8
+    is_numpy_float = isinstance(value, Real) and hasattr(value, "dtype") and value.dtype.kind == "f"
+    return min(value.dtype.itemsize, 8) if is_numpy_float else 0
+
+
 @lru_cache(maxsize=2**16)
-def meant_number(value: float, width: int = 8) -> fmpq:
+def _meant_number(value: float, width: int) -> fmpq:
     """The short fraction that rounds to a float of ``width`` bytes, or else its shortest decimal."""
     if not math.isfinite(value):
         raise InputError(f"{value} is not a finite number")
@@ -32,7 +64,7 @@ def meant_number(value: float, width: int = 8) -> fmpq:
     return rational(_shortest_decimal(value, width)) if simple is None else simple
 
 
-def meant_row(values: Sequence[float], width: int = 8) -> list[fmpq]:
+def _meant_row(values: Sequence[float], width: int) -> list[fmpq]:
     """Probabilities that sum to exactly 1, and are positive exactly where ``values`` are.
 
     Short fractions are taken if they sum to 1. Failing that, the largest entry takes up what rounding lost.
