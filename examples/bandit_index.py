@@ -1,6 +1,8 @@
-"""The index learner IMED (Honda and Takemura, 2015) on a Bernoulli bandit, beside K(M)·log T.
+"""The index learner IMED on a Bernoulli bandit, beside K(M)·log T.
 
-python examples/bandit_index.py bandit.png
+The bound is on the slope as T grows, so at a finite T a good learner may lie below it.
+
+    python examples/bandit_index.py bandit.png
 """
 
 import sys

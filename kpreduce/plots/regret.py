@@ -1,18 +1,18 @@
 """A learner's regret beside the lower bound that applies to its model."""
 
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kpreduce.bound.wording import bracket_text
 from kpreduce.episodic.bounds import regret_bound_at_bump, sharp_regret_bound
 from kpreduce.episodic.dense import Floats
 from kpreduce.episodic.model import HardMDP
 from kpreduce.errors import InputError
 from kpreduce.exact.logs import LogSum
-from kpreduce.exact.numbers import ZERO, exact_float, float_below, rational
+from kpreduce.exact.numbers import ZERO, float_below, rational
 from kpreduce.files import PathLike
 from kpreduce.mdp.model import MDP
 from kpreduce.plots.figures import new_figure, save_figure
@@ -81,9 +81,9 @@ def compare_regret(
 
     space = space or ("family" if isinstance(model, Family) and model.alternatives else "rewards")
     rate = regret_bound(model, space=space, time_limit=time_limit).lower
-    logs = [LogSum.of(ZERO, [(exact_float(rate), rational(count))]) for count in counts]
+    logs = [LogSum.of(ZERO, [(rational(rate), rational(count))]) for count in counts]
     curve = np.array([float_below(value.enclosure(_BITS)[0]) for value in logs])
-    label = f"asymptotic lower bound K(M)·log T, K(M) ≥ {Context(4, ROUND_FLOOR).create_decimal(rate)}"
+    label = f"K(M)·log T, a lower bound as T → ∞ ({bracket_text('K(M)', rate, None)}, space: {space})"
     return RegretComparison("steps", times, runs, curve, label)
 
 
