@@ -1,34 +1,134 @@
-"""The exact search."""
+"""The exact search: strategies take turns on a shared incumbent until one of them exhausts the core."""
 
-from typing import Any
+from kpreduce.errors import LimitReached
+from kpreduce.limits import Deadline, paused_collector
+from kpreduce.pareto.core import Core
+from kpreduce.pareto.incumbent import Incumbent
+from kpreduce.pareto.model import Argument, MultipleChoice, Outcome
+from kpreduce.pareto.prices import relax, split
+from kpreduce.pareto.strategies import Strategy, expand, heavy_first
+from kpreduce.pareto.sweep import OutOfSpace
 
-from kpreduce.limits import Deadline
-from kpreduce.pareto.model import MultipleChoice, Outcome
+_HEAD_START = 2000
 
 
 def maximise(problem: MultipleChoice, deadline: Deadline, *, target: int | None = None) -> Outcome:
-    """Find the optimum or, given a target, decide whether some fitting choice is worth that much."""
-    room = problem.capacity - sum(map(min, problem.weights))
-    if room < 0:
-        return Outcome(None, None, None, {})
-    states: list[tuple[int, int, Any]] = [(0, 0, None)]
-    for weights, values in zip(problem.weights, problem.values, strict=True):
-        if deadline.expired():
-            return Outcome(None, None, sum(map(max, problem.values)), stopped="time limit")
-        room += min(weights)
-        grown = [
-            (weight + weights[option], value + values[option], (option, trail))
-            for option in range(len(weights))
-            for weight, value, trail in states
-            if weight + weights[option] <= room
-        ]
-        states = []
-        for state in sorted(grown, key=lambda state: (state[0], -state[1])):
-            if not states or state[1] > states[-1][1]:
-                states.append(state)
-    _, value, trail = states[-1]
-    choice = []
-    while trail:
-        option, trail = trail
-        choice.append(option)
-    return Outcome(choice[::-1], value, value, {} if target is None or value < target else None)
+    """Find the optimum or, given a target, decide whether some fitting choice is worth that much.
+
+    Unless it was stopped or reached the target, the outcome has an argument. That refutes the target or, if
+    there was none, the optimum plus one.
+    """
+    with paused_collector():
+        lightest = Core.lightest(problem)
+        if lightest.room < 0:
+            return Outcome(None, None, None, _Branch(lightest).argument())
+        best = Incumbent(lightest.base, lightest.value, sum(map(max, problem.values)), target)
+        try:
+            argument = _Search(relax(lightest, deadline), best, deadline).run()
+        except LimitReached as limit:
+            return Outcome(best.choice, best.value, best.bound, stopped=str(limit))
+    return Outcome(best.choice, best.value, best.bound, argument)
+
+
+class _Branch:
+    """A set of choices. It is closed by a sweep, or by a ``bound`` below what is wanted."""
+
+    def __init__(self, core: Core) -> None:
+        self.core, self.bound = core, core.bound()
+        self.sweep: Argument = {}
+
+    def narrow(self, wanted: int) -> None:
+        self.core = self.core.narrowed(wanted)
+        self.bound = self.core.bound()
+
+    def ceiling(self, wanted: int) -> int:
+        """No choice here is worth more, unless it is worth less than what is wanted."""
+        return wanted - 1 if self.sweep or self.bound is None else max(self.bound, wanted - 1)
+
+    def argument(self) -> Argument:
+        weight, value, count, _ = self.core.prices
+        return {"prices": [hex(weight), hex(value), hex(abs(count))], **self.sweep}
+
+
+class _Search:
+    """Turns go by counted work and never by the clock, so that results can be reproduced."""
+
+    def __init__(self, root: Core, best: Incumbent, deadline: Deadline) -> None:
+        self._best, self._deadline = best, deadline
+        best.fill(root)
+        self._root = _Branch(root.narrowed(best.wanted))
+        self._sides: list[_Branch] = []
+        self._unswept: list[_Branch] = []
+        self._branches: dict[Strategy, _Branch] = {}
+        self._spent: dict[Strategy, int] = {}
+        self._work = self._narrowed_at = 0
+        self._narrowed_for = best.wanted
+
+    def run(self) -> Argument | None:
+        """An argument that no choice is worth what is wanted, or None once the target is reached."""
+        best, root = self._best, self._root
+        # Most instances end within the first strategy's head start.
+        head_start = _HEAD_START + 2 * len(root.core.moves)
+        later = [(2 * head_start, self._start_heavy), (head_start, self._split)]
+        self._start(expand(root.core, best), root)
+        while not best.reached_target:
+            wanted = best.wanted
+            best.bound = min(best.bound, root.ceiling(wanted))
+            if root.ceiling(wanted) < wanted:
+                return root.argument()
+            if self._sides:
+                best.bound = min(best.bound, max(side.ceiling(wanted) for side in self._sides))
+                if all(side.ceiling(wanted) < wanted for side in self._sides):
+                    count = hex(root.core.count)
+                    return root.argument() | {
+                        "count": count,
+                        "sides": [side.argument() for side in self._sides],
+                    }
+            self._deadline.check()
+            if later and self._work >= later[-1][0]:
+                later.pop()[1]()
+            elif wanted != self._narrowed_for and self._work >= self._narrowed_at + len(root.core.moves):
+                self._narrow()
+            else:
+                self._take_turn()
+        return None
+
+    def _start(self, strategy: Strategy, branch: _Branch) -> None:
+        self._branches[strategy], self._spent[strategy] = branch, min(self._spent.values(), default=0)
+
+    def _start_heavy(self) -> None:
+        self._start(heavy_first(self._root.core, self._best), self._root)
+
+    def _split(self) -> None:
+        self._root.narrow(self._best.wanted)
+        self._sides = [_Branch(side) for side in split(self._root.core, self._deadline)]
+        self._unswept = [side for side in self._sides if side.core.discerns()]
+        self._narrow()
+
+    def _narrow(self) -> None:
+        """Tighten the bounds, and sweep the sides of the split once their gap is well below the root's."""
+        wanted = self._best.wanted
+        self._narrowed_for, self._narrowed_at = wanted, self._work
+        for branch in self._root, *self._sides:
+            branch.narrow(wanted)
+        if all(4 * side.ceiling(wanted) <= 3 * self._root.ceiling(wanted) + wanted for side in self._sides):
+            while self._unswept:
+                side = self._unswept.pop()
+                self._start(expand(side.core, self._best), side)
+
+    def _take_turn(self) -> None:
+        if not self._spent:
+            raise LimitReached("memory limit")
+        strategy = min(self._spent, key=self._spent.__getitem__)
+        branch, wanted = self._branches[strategy], self._best.wanted
+        try:
+            if branch.ceiling(wanted) >= wanted:
+                work = next(strategy)
+                self._spent[strategy] += work
+                self._work += work
+                return
+        except StopIteration as finished:
+            branch.sweep = finished.value
+        except OutOfSpace:
+            pass  # Its lists are freed, and the others may still succeed.
+        del self._spent[strategy], self._branches[strategy]

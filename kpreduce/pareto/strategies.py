@@ -1,0 +1,100 @@
+"""Ways to exhaust a core. Each yields the work that it does, and returns the sweep that a replay needs."""
+
+from collections import Counter
+from collections.abc import Generator
+from itertools import pairwise
+from math import gcd
+
+from kpreduce.pareto.core import Core
+from kpreduce.pareto.incumbent import Incumbent
+from kpreduce.pareto.model import Argument
+from kpreduce.pareto.stages import Stages
+from kpreduce.pareto.sweep import Sweep
+
+Strategy = Generator[int, None, Argument]
+
+_GUIDED_SHARE = 8
+
+
+def expand(core: Core, best: Incumbent) -> Strategy:
+    """Sweep outwards from the moves that the relaxation finds hardest to decide."""
+    stages = Stages(core.narrowed(best.wanted), best.wanted)
+    order = stages.by_slope()
+    sweep = Sweep(stages, order, best.live)
+    next_pairing = 256
+    while not sweep.finished:
+        yield sweep.advance(best.wanted)
+        best.offer(sweep)
+        if sweep.size >= next_pairing:
+            next_pairing = 3 * sweep.size
+            rest = order[sweep.position :]
+            for partner_order in _scattered(rest), rest:
+                partner = Sweep(stages, partner_order, best.live)
+                while not partner.finished and partner.size < sweep.size and partner.work < sweep.work:
+                    yield partner.advance(best.wanted)
+                best.offer_pair(sweep, partner)
+    best.offer(sweep)
+    return {"blocks": stages.blocks([order], best.wanted), "passes": [[1, 0]]}
+
+
+def _scattered(stages: list[int]) -> list[int]:
+    """Steps of the golden ratio spread every prefix over the whole list."""
+    step = len(stages) * 5 // 8
+    while gcd(step, len(stages)) > 1:
+        step += 1
+    return [stages[index * step % len(stages)] for index in range(len(stages))]
+
+
+def heavy_first(core: Core, best: Incumbent) -> Strategy:
+    """Sweep the order by weight from both ends. Heavy moves leave few distinct sums, and light ones a short range."""
+    stages = Stages(core.narrowed(best.wanted), best.wanted)
+    order, grain = stages.by_weight(), _cluster_bits(stages.sizes())
+    return (yield from (_guided(stages, order, grain, best) if grain else _meet(stages, order, best)))
+
+
+def _cluster_bits(sizes: list[int]) -> int:
+    """If the weights fall into tight clusters, how many of their last bits vary inside one; otherwise 0."""
+    sizes = sorted(sizes)
+    differing = Counter((lighter ^ heavier).bit_length() for lighter, heavier in pairwise(sizes))
+    cells = len(sizes)
+    for bits in range(sizes[len(sizes) * 3 // 4].bit_length() - 4 if sizes else 0):
+        cells -= differing[bits]
+        # Cells four times as wide merge few more weights.
+        if 4 * cells <= len(sizes) and 3 * (differing[bits + 1] + differing[bits + 2]) <= cells:
+            return bits + 2
+    return 0
+
+
+def _guided(stages: Stages, order: list[int], grain: int, best: Incumbent) -> Strategy:
+    """A coarse sweep learns which sums the heavy moves can reach, and prunes exact sweeps from the light end.
+
+    Those aim high at first, where they are cheap. Work counts for less, since this is what suits clusters.
+    """
+    guide = Sweep(stages, order, best.live, grain=grain)
+    while not guide.finished:
+        yield 1 + guide.advance(best.wanted) // _GUIDED_SHARE
+    found = guide.best()
+    ceiling, step = min(best.bound, found[1]) if found else best.value, 0
+    while ceiling >= best.wanted:
+        aim = ceiling - step
+        sweep = Sweep(stages, order[::-1], best.live, guide=guide)
+        while not sweep.finished:
+            yield 1 + sweep.advance(max(aim, best.wanted)) // _GUIDED_SHARE
+            best.offer(sweep)
+        ceiling, step = aim - 1, step + step // 2 + 4
+    blocks = stages.blocks([order[start : start + 4] for start in range(0, len(order), 4)], best.wanted)
+    return {"blocks": blocks, "passes": [[len(blocks), grain], [len(blocks), 0]]}
+
+
+def _meet(stages: Stages, order: list[int], best: Incumbent) -> Strategy:
+    """Grow the shorter of two lists, one from each end, until they meet; then pair their states."""
+    front, back = Sweep(stages, order, best.live), Sweep(stages, order[::-1], best.live)
+    while front.position + back.position < len(order) and front.size and back.size:
+        sweep, other = (front, back) if front.size <= back.size else (back, front)
+        stop = min(len(order) - other.position, sweep.position + 1 + 256 // sweep.size)
+        while sweep.position < stop and sweep.size:
+            yield sweep.advance(best.wanted, stop)
+        best.offer(sweep)
+    best.offer_pair(front, back)
+    blocks = stages.blocks([order[: front.position], order[front.position :]], best.wanted)
+    return {"blocks": blocks, "passes": [[1, 0], [1, 0]]}
