@@ -11,7 +11,6 @@ import pytest
 def highs(path, style=0):
     solver = highspy.Highs()
     solver.setOptionValue("output_flag", False)
-    solver.setOptionValue("threads", 1)
     assert solver.readModel(str(path)) == highspy.HighsStatus.kOk
     solver.run()
     status = solver.getModelStatus()
