@@ -28,7 +28,7 @@ _STORM_DOUBLE = re.compile(r"-?[0.]*[1-9](?:\.?[0-9]){9}(?:e-?[0-9]+)?")
 class _Choice:
     line: int
     state: int
-    label: str
+    label: str | None
     mean: fmpq
     entries: list[tuple[int, fmpq]] = field(default_factory=list)
 
@@ -117,7 +117,8 @@ class _Body:
             raise InputError("an action follows its state, and has one name and then its [rewards]")
         else:
             mean = self._state_reward + self._reward(match[3])
-            self._open = _Choice(number, len(self._states) - 1, match[2], mean)
+            label = None if match[2] == "__NOLABEL__" else match[2]
+            self._open = _Choice(number, len(self._states) - 1, label, mean)
             self._choices.append(self._open)
 
     def _number(self, text: str) -> fmpq:
@@ -171,7 +172,7 @@ class _Body:
             raise InputError(f"@nr_states is {self._state_count}, but {len(states)} states are listed")
         if self._choice_count not in (None, len(choices)):
             raise InputError(f"@nr_choices is {self._choice_count}, but {len(choices)} actions are listed")
-        labels: list[list[str]] = [[] for _ in states]
+        labels: list[list[str | None]] = [[] for _ in states]
         for choice in choices:
             labels[choice.state].append(choice.label)
         if [] in labels:
@@ -189,9 +190,9 @@ class _Body:
         return MDP(states, [c.state for c in choices], actions, [noiseless(c.mean) for c in choices], rows)
 
 
-def _distinct(labels: list[str]) -> list[str]:
+def _distinct(labels: list[str | None]) -> list[str]:
     """The names of one state's actions. An unlabelled one is its position, which repeats get as a suffix."""
-    names = [str(position) if label == "__NOLABEL__" else label for position, label in enumerate(labels)]
+    names = [str(position) if label is None else label for position, label in enumerate(labels)]
     return names if len(set(names)) == len(names) else [f"{n}#{position}" for position, n in enumerate(names)]
 
 

@@ -70,6 +70,8 @@ def write_npz(mdp: MDP, path: PathLike) -> None:
     """Write the nearest floats for other programs, and beside them the exact model with its reward laws."""
     arrays = _float_arrays(mdp)
     arrays["exact"] = np.frombuffer(model_text(mdp).encode(), np.uint8)
+    if sum(array.nbytes + 256 for array in arrays.values()) > MAX_ARRAY_BYTES:
+        raise InputError(f"the arrays would be past the limit of {MAX_ARRAY_BYTES:,} bytes; use drn")
     with whole_file(path) as stream:
         np.savez_compressed(stream, **arrays)
 
@@ -180,16 +182,21 @@ def _stated(arrays: dict[str, Array], key: str, given: str | None) -> str | None
 
 
 def _sparse_matrix(arrays: dict[str, Array]) -> Any:
-    from scipy.sparse import csr_array
+    from scipy.sparse import coo_array
 
     if _stated(arrays, "format", None) not in (None, "csr"):
         raise InputError("sparse transitions are stored as csr")
     data, indices, indptr, shape = (arrays[key] for key in _SPARSE_KEYS)
     try:
-        if any(part.dtype.kind not in "iu" for part in (indices, indptr, shape)):
-            raise ValueError("its indices and shape must be integers")
-        matrix = csr_array((data, indices, indptr), shape=tuple(shape.tolist()))
-        matrix.check_format(full_check=True)
+        if any(part.dtype.kind not in "iu" or part.ndim != 1 for part in (indices, indptr, shape)):
+            raise ValueError("its indices and shape must be lists of integers")
+        # scipy's own csr code trusts these offsets.
+        offsets = np.clip(indptr.astype(np.int64), -1, len(indices) + 1)
+        if offsets[:1].tolist() != [0] or offsets[-1] != len(indices) or (np.diff(offsets) < 0).any():
+            raise ValueError("indptr must rise from 0 to the number of entries")
+        if shape[:1].tolist() != [len(offsets) - 1]:
+            raise ValueError("indptr does not fit the shape")
+        lines = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        return coo_array((data, (lines, indices)), shape=tuple(shape.tolist()))
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"not a csr matrix: {error}") from None
-    return matrix
