@@ -44,7 +44,7 @@ def exact(path):
     """Its Python package has no file reader, so the file is parsed here by the competition's grammar."""
     solver = pytest.importorskip("exact").Exact([("verbosity", "0")])
     first, *lines = path.read_text("ascii").splitlines()
-    header = re.fullmatch(r"\* #variable= (\d+) #constraint= (\d+) #equal= 0 intsize= \d+", first)
+    header = re.fullmatch(r"\* #variable= (\d+) #constraint= (\d+)", first)
     names = [f"x{number}" for number in range(1, int(header[1]) + 1)]
     for name in names:
         solver.addVariable(name)

@@ -63,9 +63,8 @@ def command(
     if json and piped:
         raise InputError("--json needs standard output for itself, so give -o a file")
     refuse_overwrite(output, [source])
-    # The other formats hold mean rewards alone, or are refused below for want of a question.
-    keeps_laws = format in ("npz", "dot")
-    document = load_input(source, law, variance, axes, reward_axes, reward_model, means_only=not keeps_laws)
+    # An .npz file states its reward laws, so a source that has none must be given one.
+    document = load_input(source, law, variance, axes, reward_axes, reward_model, means_only=format != "npz")
     with located(source):
         if format in PROGRAMME_FORMATS:
             written = export(document.problem(), format, output, textbook=textbook, time_limit=time_limit)

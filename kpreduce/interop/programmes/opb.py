@@ -9,9 +9,8 @@ from kpreduce.interop.programmes.model import Programme
 
 def opb_lines(programme: Programme) -> Iterator[str]:
     variables, rows = programme.variables, programme.rows
-    equalities = sum(row.sense == "=" for row in rows)
-    bits = max(abs(row.limit) + sum(map(abs, row.terms.values())) for row in rows).bit_length()
-    yield f"* #variable= {len(variables)} #constraint= {len(rows)} #equal= {equalities} intsize= {bits}"
+    # Recent competitions add further counts to this line, but older readers such as clasp's reject them.
+    yield f"* #variable= {len(variables)} #constraint= {len(rows)}"
     yield from programme.comments("*")
     for row in rows:
         sign, sense = (-1, ">=") if row.sense == "<=" else (1, row.sense)
