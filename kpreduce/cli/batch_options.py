@@ -1,8 +1,12 @@
-"""Options of the commands that run many instances."""
+"""Options and exit codes of the commands that run many instances."""
 
 from typing import Annotated
 
 import typer
+
+from kpreduce.cli.console import Exit
+
+EXITS = {"agree": Exit.ANSWERED, "disagree": Exit.WRONG, "error": Exit.BAD_INPUT, "unknown": Exit.LIMIT}
 
 Jobs = Annotated[
     int, typer.Option("--jobs", "-j", metavar="N", min=0, help="Worker processes; 0 is one per core.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from kpreduce.crosscheck.outcomes import Agreement, Fault, Settings, Status, Trial, gravest
+from kpreduce.crosscheck.outcomes import Agreement, Fault, Settings, Status, Trial, trial_label, verdict
 from kpreduce.crosscheck.trials import run_trial
 from kpreduce.errors import LimitReached
 from kpreduce.exact.numbers import exact_text
@@ -34,25 +34,23 @@ def verify_knapsack(knapsack: Knapsack, settings: Settings, progress: Callable[[
         try:
             if direct.optimum is None:
                 raise LimitReached(f"{direct.stopped}: the optimum is {found}")
-            for label, trial in _trials(knapsack, direct.optimum, settings, progress):
+            for trial in _trials(knapsack, direct.optimum, settings, progress):
                 trials.append(trial)
-                faults.append((trial.status, trial.detail and f"{label}: {trial.detail}"))
         except LimitReached as limit:
             faults.append((Status.UNKNOWN, str(limit)))
-    status, detail = gravest(faults)
+    status, detail = verdict(trials, faults)
     return Agreement(knapsack.name, status, direct.optimum, None, detail, tuple(trials), direct.lower)
 
 
 def _trials(
     knapsack: Knapsack, optimum: Fraction, settings: Settings, progress: Callable[[str], None]
-) -> Iterator[tuple[str, Trial]]:
+) -> Iterator[Trial]:
     printed = settings.constants is Constants.PRINTED
     for threshold in optimum, optimum + Fraction(1, knapsack.value_scale):
         for question in [Question.CONFUSING_MODEL, Question.REGRET] if printed else Question:
             if threshold == 0 and question is not Question.CONFUSING_MODEL:
                 continue
-            asked = f"{question} at V = {exact_text(threshold)}"
-            progress(asked)
+            progress(f"building the ring for {question}")
             reduction = reduce(
                 knapsack, question, threshold, shuffle=SHUFFLE_SEED, constants=settings.constants
             )
@@ -62,8 +60,8 @@ def _trials(
             for backend in settings.backends:
                 if interrupted():
                     raise LimitReached("interrupted")
-                progress(label := f"{asked} on {backend}")
-                yield label, run_trial(reduction, expected, backend, settings)
+                progress(trial_label(question, threshold, backend))
+                yield run_trial(reduction, expected, backend, settings)
 
 
 def _co_knapsack(knapsack: Knapsack, threshold: Fraction, time_limit: float | None) -> Answer:

@@ -2,12 +2,16 @@
 
 import json
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from kpreduce.crosscheck.folders import write_in_folder
+from kpreduce.crosscheck.outcomes import Status
+from kpreduce.crosscheck.recipes import Recipe
 from kpreduce.crosscheck.records import checksum, from_data, to_data
 from kpreduce.errors import InputError, located, quoted
-from kpreduce.files import PathLike, parse_json, read_text, write_text
+from kpreduce.files import PathLike, parse_json, read_text
 from kpreduce.problems.kinds import Answer, Question
 
 SUITE_FORMAT = "kpreduce-suite/1"
@@ -15,8 +19,17 @@ MANIFEST_NAME = "manifest.json"
 
 
 @dataclass(frozen=True)
+class Exported:
+    """An integer programme. ``feasible_means`` is the instance's answer if that has a solution."""
+
+    file: str
+    sha256: str
+    feasible_means: Answer | None
+
+
+@dataclass(frozen=True)
 class Entry:
-    """``size`` counts a ring's items, or another family's states. ``seconds`` alone varies between builds."""
+    """``size`` counts a ring's items, or another family's states. ``seconds`` is what ``engine`` took."""
 
     name: str
     file: str
@@ -34,13 +47,22 @@ class Entry:
     engine: str
     seconds: float
     certificate_bytes: int
+    exports: dict[str, Exported] = field(default_factory=dict)
+    not_exported: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in self.file, self.certificate:
+        if not re.fullmatch(r"[\w-]+", self.name):
+            raise InputError(f"the name {quoted(self.name)} is not made of letters, digits, - and _")
+        for name in self.checksums():
             if "\0" in name or PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
                 raise InputError(f"{quoted(name)} is not a path inside the suite")
         if self.answer is Answer.UNKNOWN:
             raise InputError("an instance's answer is yes or no")
+
+    def checksums(self) -> dict[str, str]:
+        """Of each of the instance's files, by path."""
+        exports = {export.file: export.sha256 for export in self.exports.values()}
+        return {self.file: self.sha256, self.certificate: self.certificate_sha256, **exports}
 
 
 @dataclass(frozen=True)
@@ -48,22 +70,25 @@ class Omission:
     """An instance that was planned, but not built."""
 
     name: str
+    status: Status
     reason: str
 
 
 @dataclass(frozen=True)
 class Manifest:
-    name: str
-    seed: int
+    recipe: Recipe
     version: str
     instances: tuple[Entry, ...]
     left_out: tuple[Omission, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Suite:
     folder: Path
     manifest: Manifest
+
+    def __repr__(self) -> str:
+        return f"<Suite of {len(self.manifest.instances)} instances in {self.folder}>"
 
     def path(self, entry: Entry) -> Path:
         return self.folder / PurePosixPath(entry.file)
@@ -73,6 +98,17 @@ class Suite:
 
     def certificate_text(self, entry: Entry) -> str:
         return self._intact(entry.certificate, entry.certificate_sha256)
+
+    def export_text(self, entry: Entry, format: str) -> str | None:
+        export = entry.exports.get(format)
+        return None if export is None else self._intact(export.file, export.sha256)
+
+    def holds(self, entry: Entry) -> bool:
+        """Whether all of an instance's files are there, unchanged."""
+        try:
+            return all(self._intact(*file) for file in entry.checksums().items())
+        except InputError:
+            return False
 
     def _intact(self, name: str, expected: str) -> str:
         text = read_text(self.folder / name)
@@ -98,4 +134,6 @@ def read_suite(path: PathLike) -> Suite:
 def write_manifest(suite: Suite) -> None:
     head = {"format": SUITE_FORMAT, **to_data(suite.manifest)}
     entries = ",\n  ".join(map(json.dumps, head.pop("instances")))
-    write_text(suite.folder / MANIFEST_NAME, f'{json.dumps(head)[:-1]}, "instances": [\n  {entries}\n]}}\n')
+    write_in_folder(
+        suite.folder / MANIFEST_NAME, f'{json.dumps(head)[:-1]}, "instances": [\n  {entries}\n]}}\n'
+    )

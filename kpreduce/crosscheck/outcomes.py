@@ -1,9 +1,10 @@
 """What a cross-check is asked to do, and what it finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from kpreduce.exact.numbers import exact_text
 from kpreduce.problems.kinds import Answer, Backend, Choice, Constants, Question
 
 RESULT_FORMAT = "kpreduce-result/1"
@@ -54,6 +55,25 @@ class Trial:
     solver_status: str | None
     seconds: float
     detail: str | None = None
+
+    @property
+    def label(self) -> str:
+        return trial_label(self.problem, self.threshold, self.backend)
+
+
+def trial_label(problem: Question, threshold: Fraction | None, backend: Backend) -> str:
+    return f"{problem}{'' if threshold is None else f' at V = {exact_text(threshold)}'} on {backend}"
+
+
+def plainest_disagreement(trials: Iterable[Trial]) -> Trial | None:
+    """The first wrong answer, or else the first false witness or certificate."""
+    faulty = (trial for trial in trials if trial.status is Status.DISAGREE)
+    return min(faulty, key=lambda trial: trial.answer is trial.expected, default=None)
+
+
+def verdict(trials: Sequence[Trial], other_faults: Iterable[Fault]) -> Fault:
+    telling = [t for t in (plainest_disagreement(trials), *trials) if t and t.status is not Status.AGREE]
+    return gravest([*((trial.status, f"{trial.label}: {trial.detail}") for trial in telling), *other_faults])
 
 
 @dataclass(frozen=True)

@@ -5,23 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from kpreduce.crosscheck.agreement import SHUFFLE_SEED
-from kpreduce.crosscheck.outcomes import Agreement, Status
+from kpreduce.crosscheck.folders import write_in_folder
+from kpreduce.crosscheck.outcomes import Agreement, plainest_disagreement
 from kpreduce.crosscheck.records import checksum
 from kpreduce.crosscheck.tasks import Instance, WrittenKnapsack
-from kpreduce.errors import OutputError
 from kpreduce.exact.numbers import exact_text
-from kpreduce.files import PathLike, write_text
+from kpreduce.files import PathLike
 from kpreduce.problems.kinds import Answer, Backend, Constants, Question
 from kpreduce.problems.writer import model_text
 from kpreduce.reduction.reduce import reduce
 
 
 def save_reproducer(instance: Instance, agreement: Agreement, constants: Constants, folder: PathLike) -> Path:
-    """Write the first problem that disagreed; for a knapsack, with its items in ``meta``.
+    """Write a problem that disagreed; for a knapsack, with its items in ``meta``.
 
     If only a file's stated optimum is wrong, the problem is one that the stated optimum answers wrongly.
     """
-    trial = next((trial for trial in agreement.trials if trial.status is Status.DISAGREE), None)
+    trial = plainest_disagreement(agreement.trials)
     meta: dict[str, Any] = {
         "instance": agreement.instance,
         "fault": agreement.detail,
@@ -47,11 +47,7 @@ def save_reproducer(instance: Instance, agreement: Agreement, constants: Constan
         problem, expected = instance.problem(), trial.expected if trial else instance.expected
     text = model_text(problem, meta=meta | {"expected": expected})
     path = Path(folder, f"{problem.question}-{content_name(text)}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise OutputError(f"{folder}: cannot write: {error.strerror}") from None
-    write_text(path, text)
+    write_in_folder(path, text)
     return path
 
 

@@ -46,7 +46,7 @@ def find_sources(paths: Iterable[PathLike], layout: ReadOptions) -> Sources:
                 continue
             text = _json_text(file, named=reason is None)
             if f'"{SUITE_FORMAT}"' in text:
-                sources = list(_suite_sources(file, in_suites))
+                sources = list(_suite_sources(file, in_suites, passed_over))
             elif text if reason is None else (f'"{FORMAT}"' in text and '"problem"' in text):
                 sources = [Source(file, partial(_problem_file, file))]
             elif reason is None:
@@ -69,14 +69,16 @@ def _json_text(file: str, named: bool) -> str:
     return ""
 
 
-def _suite_sources(manifest: str, in_suites: set[str]) -> Iterator[Source]:
+def _suite_sources(manifest: str, in_suites: set[str], passed_over: list[PassedOver]) -> Iterator[Source]:
     try:
         suite = read_suite(manifest)
     except InputError as error:
         yield Source(manifest, partial(_refuse, error))
         return
+    if left_out := len(suite.manifest.left_out):
+        passed_over.append(PassedOver(manifest, f"{left_out:,} instances that were not built"))
     for entry in suite.manifest.instances:
-        in_suites.update(os.path.abspath(suite.folder / file) for file in (entry.file, entry.certificate))
+        in_suites.update(os.path.abspath(suite.folder / file) for file in entry.checksums())
         yield Source(str(suite.path(entry)), partial(_suite_instance, suite, entry))
 
 

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from kpreduce.checker.check import check
-from kpreduce.crosscheck.outcomes import Agreement, Fault, Settings, Status, Trial, gravest
+from kpreduce.crosscheck.outcomes import Agreement, Fault, Settings, Status, Trial, trial_label, verdict
 from kpreduce.errors import LimitReached
 from kpreduce.limits import interrupted, interruptible
 from kpreduce.problems.answers import Solution
@@ -21,6 +22,9 @@ def run_trial(
     subject: Problem | Reduction, expected: Answer | None, backend: Backend, settings: Settings
 ) -> Trial:
     problem = _problem_of(subject)
+    if backend in (Backend.CPSAT, Backend.MILP):
+        # Loading a solver is no part of its time.
+        import_module(f"kpreduce.solvers.{backend}")
     started = time.perf_counter()
     solution = solve(problem, backend=backend, time_limit=settings.time_limit, certify=settings.certificates)
     seconds = round(time.perf_counter() - started, 6)
@@ -100,7 +104,7 @@ def verify_problem(
             if interrupted():
                 faults.append((Status.UNKNOWN, "interrupted"))
                 break
-            progress(label := f"{problem.question} on {backend}")
+            progress(trial_label(problem.question, None, backend))
             try:
                 trial = run_trial(subject, expected, backend, settings)
             except NotSeries:
@@ -108,13 +112,11 @@ def verify_problem(
                     raise
                 continue
             trials.append(trial)
-            faults.append((trial.status, trial.detail and f"{label}: {trial.detail}"))
             if expected is None and trial.status is Status.AGREE:
                 expected = trial.answer
     if len(trials) == 1 and not known and not settings.certificates and trials[0].status is Status.AGREE:
         lonely = "there is no known answer, certificate or second backend to compare with"
         trials[0] = replace(trials[0], status=Status.UNKNOWN, detail=lonely)
-        faults.append((Status.UNKNOWN, lonely))
-    status, detail = gravest(faults)
+    status, detail = verdict(trials, faults)
     answers = {trial.answer for trial in trials} - {Answer.UNKNOWN}
     return Agreement(name, status, None, answers.pop() if len(answers) == 1 else None, detail, tuple(trials))

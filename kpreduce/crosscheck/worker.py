@@ -1,6 +1,5 @@
 """The program of a worker process: it reads a call from each line of its input, and answers in JSON lines."""
 
-import ctypes
 import json
 import os
 import signal
@@ -10,18 +9,11 @@ from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import get_type_hints
 
+from kpreduce.crosscheck.lifeline import die_with_parent
 from kpreduce.crosscheck.records import from_data, to_data
 from kpreduce.errors import KpreduceError
 from kpreduce.limits import interrupted, interruptible
 from kpreduce.version import __version__
-
-_PR_SET_PDEATHSIG = 1
-
-
-def die_with_parent() -> None:
-    """On Linux, have the kernel kill this process when its parent dies, even inside a solver's native code."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _listen(calls: SimpleQueue[bytes], descriptor: int) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kpreduce.cli.batch_options import Jobs, Scheduler
-from kpreduce.cli.console import Exit, complain, finish, note, progress, say
+from kpreduce.cli.batch_options import EXITS, Jobs, Scheduler
+from kpreduce.cli.console import complain, finish, note, progress, say
 from kpreduce.cli.knapsack_input import Capacity, DecimalMark, Instance, WeightFirst, read_options
 from kpreduce.cli.options import ConstantsOption, Json, TimeLimit
 from kpreduce.problems.kinds import Constants
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from kpreduce.crosscheck.outcomes import Result
 
 app = typer.Typer()
-
-_EXITS = {"agree": Exit.ANSWERED, "disagree": Exit.WRONG, "error": Exit.BAD_INPUT, "unknown": Exit.LIMIT}
 
 
 @app.command("verify")
@@ -105,7 +103,7 @@ def command(
         complain("interrupted; any instance that is not listed was not run")
     if not as_json:
         say(campaign.tally() + ("" if certificates else "; certificates were not checked"))
-    finish(_EXITS[campaign.status])
+    finish(EXITS[campaign.status])
 
 
 def _say_row(status: str, optimum: str, backends: Sequence[str], instance: str) -> None:

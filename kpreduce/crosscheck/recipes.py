@@ -1,0 +1,129 @@
+"""What a suite is to hold: a recipe from a TOML file or a preset, and the instances that it plans."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from importlib.resources import files
+from itertools import product
+from pathlib import PurePath
+from typing import Any, Literal
+
+from kpreduce.crosscheck.families import FAMILY_CLASSES, derived_seed, known_class
+from kpreduce.crosscheck.records import from_data
+from kpreduce.errors import InputError, located, quoted
+from kpreduce.files import PathLike, read_text
+from kpreduce.limits import MAX_ITEMS
+from kpreduce.problems.kinds import Answer, Question
+
+PRESETS = ("smoke", "standard", "hard", "near-tie")
+MAX_INSTANCES = 1_000_000
+ExportFormat = Literal["lp", "mps", "opb"]
+
+
+@dataclass(frozen=True)
+class Group:
+    """``count`` instances, half of them yes, for each problem, class and size."""
+
+    classes: tuple[str, ...]
+    sizes: tuple[int, ...]
+    problems: tuple[Question, ...] = tuple(Question)
+    count: int = 2
+    range: int = 1000
+    near_tie: bool = False
+    shuffle: bool = False
+    actions: int | None = None
+    alternatives: int | None = None
+    lift: str = "1/4"
+    digits: int = 6
+
+    def __post_init__(self) -> None:
+        for key in "classes", "sizes", "problems":
+            if not getattr(self, key) or len(set(getattr(self, key))) < len(getattr(self, key)):
+                raise InputError(f"'{key}' is a list of at least one entry, with none twice")
+        if self.count < 2 or self.count % 2:
+            raise InputError("'count' is even and at least 2, so that yes and no are in balance")
+        least = 2 if set(map(known_class, self.classes)) & set(FAMILY_CLASSES) else 1
+        if not least <= min(self.sizes) <= max(self.sizes) <= MAX_ITEMS:
+            raise InputError(f"these classes have sizes from {least} to {MAX_ITEMS:,}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that decides the bytes of one instance. Its name does not give its answer away."""
+
+    name: str
+    problem: Question
+    kind: str
+    size: int
+    answer: Answer
+    seed: int
+    group: Group
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    groups: tuple[Group, ...]
+    seed: int = 0
+    formats: tuple[ExportFormat, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.seed < 0:
+            raise InputError("a seed is a whole number from 0 up")
+        total = sum(len(g.problems) * len(g.classes) * len(g.sizes) * g.count for g in self.groups)
+        if not 0 < total <= MAX_INSTANCES:
+            raise InputError(f"a suite has from 2 to {MAX_INSTANCES:,} instances, not {total:,}")
+
+    def plans(self) -> Iterator[Plan]:
+        made: dict[str, int] = {}
+        for group in self.groups:
+            for problem, kind, size in product(group.problems, map(known_class, group.classes), group.sizes):
+                cell = f"{problem}_{kind}_{size}"
+                before = made.get(cell, 0)
+                made[cell] = before + group.count
+                for index in range(before, made[cell]):
+                    name = f"{cell}_{index + 1}"
+                    coin = derived_seed("answer", self.seed, cell, index // 2)
+                    answer = Answer.YES if (coin + index) % 2 else Answer.NO
+                    yield Plan(name, problem, kind, size, answer, derived_seed(self.seed, name), group)
+
+
+def read_recipe(source: PathLike) -> Recipe:
+    """One of `PRESETS`, or a TOML file. Its top-level keys are the defaults of any ``[[groups]]``."""
+    given = os.fspath(source)
+    if given in PRESETS and not os.path.isfile(given):
+        text = files(__package__).joinpath("presets", f"{given}.toml").read_text("utf-8")
+    elif given == "-" or os.path.lexists(given):
+        text = read_text(given)
+    else:
+        raise InputError(f"{given}: there is no such file, and the presets are {', '.join(PRESETS)}")
+    with located(given):
+        try:
+            table = tomllib.loads(text, parse_float=str)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid TOML: {error}") from None
+        _check_keys(table, Recipe, Group)
+        own = {field.name: table.pop(field.name) for field in fields(Recipe) if field.name in table}
+        listed = from_data(own.get("groups", [{}]), list[dict[str, Any]])
+        groups = [_group(table | group) for group in listed]
+        return from_data({"name": PurePath(given).stem, **own, "groups": groups}, Recipe)
+
+
+def _group(table: dict[str, Any]) -> dict[str, Any]:
+    _check_keys(table, Group)
+    for key in {"classes", "sizes", "problems"} & table.keys():
+        table[key] = table[key] if isinstance(table[key], list) else [table[key]]
+    if "classes" in table:
+        table["classes"] = list(map(known_class, table["classes"]))
+    if "problems" in table:
+        table["problems"] = list(map(Question, table["problems"]))
+    if "lift" in table:
+        table["lift"] = str(table["lift"])
+    return table
+
+
+def _check_keys(table: dict[str, Any], *kinds: Any) -> None:
+    known = [field.name for kind in kinds for field in fields(kind)]
+    if strays := [key for key in table if key not in known]:
+        raise InputError(f"unknown key {quoted(strays[0])}; the keys here are {', '.join(known)}")
