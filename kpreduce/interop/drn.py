@@ -17,6 +17,7 @@ from kpreduce.mdp.rewards import noiseless
 
 # DRN has no state names and no way to quote an action's, so our files give them in comments that start so.
 NAME_COMMENT = "// kpreduce name: "
+NO_LABEL = "__NOLABEL__"
 
 _SECTION = re.compile(r"@(\w+)\s*:?(.*)")
 _SECTIONS = {"type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices"}
@@ -117,7 +118,7 @@ class _Body:
             raise InputError("an action follows its state, and has one name and then its [rewards]")
         else:
             mean = self._state_reward + self._reward(match[3])
-            label = None if match[2] == "__NOLABEL__" else match[2]
+            label = None if match[2] == NO_LABEL else match[2]
             self._open = _Choice(number, len(self._states) - 1, label, mean)
             self._choices.append(self._open)
 

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from kpreduce.errors import InputError, quoted
 from kpreduce.files import PathLike, write_text
-from kpreduce.interop.drn import NAME_COMMENT
+from kpreduce.interop.drn import NAME_COMMENT, NO_LABEL
 from kpreduce.mdp.labels import shown
 from kpreduce.mdp.model import MDP
 from kpreduce.mdp.rewards import Reward
@@ -50,7 +50,7 @@ def _drn(mdp: MDP) -> Iterator[str]:
         for pair in mdp.pairs_at[state]:
             action = mdp.actions[pair]
             yield f"\taction {labels[action]} [{mdp.means[pair]}]"
-            if labels[action] != action:
+            if labels[action] != action or action == NO_LABEL:
                 yield NAME_COMMENT + json.dumps(action)
             for target, probability in sorted(mdp.rows[pair].items()):
                 yield f"\t\t{target} : {probability}"

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from kpreduce.limits import Deadline
 from kpreduce.mdp.chains import Chain
-from kpreduce.mdp.model import MDP, expectation
+from kpreduce.mdp.model import MDP, expectation, expecting
 from kpreduce.mdp.optimal import OptimalPlay, lasting_pairs, optimal_play, solve_bellman
 
 
@@ -63,9 +63,9 @@ def _iterate(mdp: MDP, policy: list[int], deadline: Deadline) -> BiasOptimum:
         deadline.check()
         chain = Chain([mdp.rows[pair] for pair in policy], deadline)
         gains, bias = chain.gain_and_bias([mdp.means[pair] for pair in policy])
+        next_gain, next_bias = expecting(gains), expecting(bias)
         scores: list[tuple[fmpq, ...]] = [
-            (expectation(row, gains), mean + expectation(row, bias))
-            for mean, row in zip(mdp.means, mdp.rows, strict=True)
+            (next_gain(row), mean + next_bias(row)) for mean, row in zip(mdp.means, mdp.rows, strict=True)
         ]
         if _improve(mdp, policy, scores):
             continue
@@ -73,8 +73,8 @@ def _iterate(mdp: MDP, policy: list[int], deadline: Deadline) -> BiasOptimum:
             gains[state] + bias[state] - value if gain == gains[state] else None
             for state, (gain, value) in zip(mdp.state_of, scores, strict=True)
         ]
-        third = chain.deviation([-value for value in bias])
-        scores = [(*score, expectation(row, third)) for score, row in zip(scores, mdp.rows, strict=True)]
+        next_third = expecting(chain.deviation([-value for value in bias]))
+        scores = [(*score, next_third(row)) for score, row in zip(scores, mdp.rows, strict=True)]
         if not _improve(mdp, policy, scores):
             return BiasOptimum(gains, bias, policy, gaps, *lasting_pairs(mdp, [gap == 0 for gap in gaps]))
 

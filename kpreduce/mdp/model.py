@@ -4,12 +4,12 @@ States and pairs are numbered from 0. Playing pair x, which belongs to state ``s
 from ``rewards[x]`` and the next state from ``rows[x]``. Actions may differ by state.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from kpreduce.errors import InputError, located, quoted
 from kpreduce.exact.logs import NOTHING, LogSum
@@ -21,6 +21,8 @@ from kpreduce.mdp.rewards import Reward, discrete_divergence, noiseless, reward_
 # The next states of positive probability, each with that probability. Rows are shared, so never change one.
 Row = dict[int, fmpq]
 Value = TypeVar("Value")
+
+_LONG_BITS = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -165,6 +167,22 @@ def expectation(row: Row, values: Sequence[fmpq]) -> fmpq:
     for state, probability in row.items():
         total += probability * values[state]
     return total
+
+
+def expecting(values: Sequence[fmpq]) -> Callable[[Row], fmpq]:
+    """`expectation` of the same values under many rows.
+
+    Long values that nearly share a denominator are scaled to integers, which saves a long gcd at each term.
+    """
+    if values[-1].q.bit_length() > _LONG_BITS:
+        scale, most = fmpz(1), 3 * values[-1].q.bit_length()
+        for value in values:
+            if (scale := scale.lcm(value.q)).bit_length() > most:
+                break
+        else:
+            whole = [fmpq(value.p * (scale // value.q)) for value in values]
+            return lambda row: expectation(row, whole) / scale
+    return lambda row: expectation(row, values)
 
 
 def merged_row(entries: Iterable[tuple[int, fmpq]]) -> Row:

@@ -16,7 +16,7 @@ from kpreduce.exact.numbers import ZERO
 from kpreduce.limits import Deadline
 from kpreduce.mdp.chains import Chain
 from kpreduce.mdp.graph import end_components
-from kpreduce.mdp.model import MDP, Row, expectation
+from kpreduce.mdp.model import MDP, Row, expecting
 
 # Floats guess the policy once exact rounds prove dear or many. Smaller models never pay to import numpy.
 _FEWEST_CHOICES_TO_GUESS = 32
@@ -58,7 +58,7 @@ def solve_bellman(
     policy = [max(pairs, key=means.__getitem__) for pairs in pairs_at] if start is None else list(start)
     choosing = [(state, pairs) for state, pairs in enumerate(pairs_at) if len(pairs) > 1]
     may_guess = len(choosing) >= _FEWEST_CHOICES_TO_GUESS
-    rounds = 0
+    rounds, potential = 0, [ZERO] * len(policy)
     while True:
         deadline.check()
         chain = Chain([rows[pair] for pair in policy], deadline)
@@ -66,9 +66,10 @@ def solve_bellman(
         # A caller's start is often optimal already, so it gets one exact round.
         costly = chain.dense_size >= _COSTLY_DENSE_SIZE and (start is None or rounds > 1)
         if may_guess and (costly or rounds > _MANY_ROUNDS):
-            from kpreduce.mdp.warm_start import guess_policy
+            from kpreduce.mdp.warm_start import FloatModel
 
-            policy, may_guess = guess_policy(pairs_at, rows, means, 16 + chain.dense_size, deadline), False
+            policy = FloatModel(pairs_at, rows).gain_policy(means, potential, 16 + chain.dense_size, deadline)
+            may_guess = False
             continue
         gains = chain.class_averages([means[pair] for pair in policy])
         gain = max(gains)
@@ -76,12 +77,12 @@ def solve_bellman(
             policy = route_to(chain.classes[gains.index(gain)], policy, pairs_at, rows)
             continue
         potential = chain.total_until_anchor([means[pair] - gain for pair in policy])
-        improved = False
+        improved, expected = False, expecting(potential)
         for state, pairs in choosing:
             best, played = gain + potential[state], policy[state]
             for pair in pairs:
                 # Only a strict improvement changes the policy, so no policy comes twice.
-                if pair != played and (value := means[pair] + expectation(rows[pair], potential)) > best:
+                if pair != played and (value := means[pair] + expected(rows[pair])) > best:
                     policy[state], best, improved = pair, value, True
         if not improved:
             occupation = {policy[s]: p for s, p in chain.invariant_measures[0].items()}
@@ -112,10 +113,10 @@ def optimal_play(mdp: MDP, deadline: Deadline) -> OptimalPlay:
     """X★ and the minor do not depend on which solution is found. Gaps do, if X★ has several components."""
     solution = solve_bellman(mdp.pairs_at, mdp.rows, mdp.means, deadline)
     potential = solution.potential
-    gaps = [ZERO] * len(mdp.rows)
+    gaps, expected = [ZERO] * len(mdp.rows), expecting(potential)
     for pair, state in enumerate(mdp.state_of):
         if pair != solution.policy[state]:
-            value = mdp.means[pair] + expectation(mdp.rows[pair], potential)
+            value = mdp.means[pair] + expected(mdp.rows[pair])
             gaps[pair] = solution.gain + potential[state] - value
     return OptimalPlay(solution, gaps, *lasting_pairs(mdp, [not gap for gap in gaps]))
 

@@ -11,7 +11,7 @@ import pytest
 from kpreduce.errors import InputError, LimitReached
 from kpreduce.interop.load import load_model
 from kpreduce.limits import Deadline
-from kpreduce.mdp import analysis, examples, optimal
+from kpreduce.mdp import analysis, diameter, examples, optimal
 from kpreduce.mdp.analysis import analyze, evaluate_policy
 from kpreduce.mdp.model import MDP, expectation
 from tests.mdp import enumeration
@@ -147,6 +147,17 @@ def test_the_float_guess_changes_no_answer(scale, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(optimal, "_FEWEST_CHOICES_TO_GUESS", 10**9)
             assert optimal.solve_bellman(mdp.pairs_at, mdp.rows, mdp.means, Deadline()).gain == guessed.gain
+
+
+def test_the_diameter_from_float_guesses_equals_enumeration(monkeypatch):
+    monkeypatch.setattr(diameter, "_FEWEST_STATES_TO_GUESS", 0)
+    for seed in range(MODELS // 3):
+        model = enumeration.random_model(random.Random(seed))
+        if not (mdp := as_mdp(model)).unreachable:
+            assert analyze(mdp, diameter=True).diameter == enumeration.diameter(model), seed
+    rare = Fraction(1, 10**400)
+    pairs = [("a", "x", 0, {"a": 1 - rare, "b": rare}), ("b", "x", 0, {"c": 1}), ("c", "x", 0, {"a": 1})]
+    assert analyze(MDP.from_pairs(pairs), diameter=True).diameter == 10**400 + 1
 
 
 def test_a_limit_during_the_diameter_keeps_the_rest(monkeypatch):

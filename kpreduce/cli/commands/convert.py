@@ -2,6 +2,7 @@
 
 import typer
 
+from kpreduce.cli.console import note
 from kpreduce.cli.model_input import Axes, Law, RewardAxes, RewardModel, Source, Variance, load_input
 from kpreduce.cli.options import Output
 from kpreduce.errors import located
@@ -36,3 +37,5 @@ def convert(
         else:
             model = document.family() if document.alternatives or document.constraints else document.mdp
             write_model(model, output, meta=document.meta)
+            if any(document.measure) or document.thresholds:
+                note("note: the file asks no question, so its measure and thresholds are left out")
