@@ -19,6 +19,7 @@ MAX_NESTING = 100
 MAX_ARRAY_BYTES = 2**31
 MAX_SEARCH_BYTES = 4 * 2**30
 
+_OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 _interrupt = threading.Event()
 
 
@@ -55,14 +56,13 @@ def interruptible() -> Iterator[None]:
 
 @contextmanager
 def paused_collector() -> Iterator[None]:
-    """Pause the cycle collector, which would rescan a large acyclic model many times as it grows."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    """Run the cycle collector seldom. It would rescan a large acyclic model many times as it grows."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*thresholds)
 
 
 class Deadline:

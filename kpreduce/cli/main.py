@@ -1,5 +1,6 @@
 """The entry point: finds the commands and turns errors into exit codes."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -11,6 +12,7 @@ import typer
 from kpreduce.cli import commands
 from kpreduce.cli.console import Exit, complain, say
 from kpreduce.errors import KpreduceError, LimitReached
+from kpreduce.limits import paused_collector
 from kpreduce.version import __version__
 
 _BACKEND_PACKAGES = {"cpsat": ("ortools",), "milp": ("pulp", "highspy"), "dp": ("numba",)}
@@ -66,7 +68,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main() -> None:
     sys.set_int_max_str_digits(0)
     try:
-        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="kpreduce")
+        with paused_collector():
+            build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="kpreduce")
     except (LimitReached, MemoryError) as error:
         complain(f"stopped: {str(error) or 'out of memory'}")
         sys.exit(Exit.LIMIT)
@@ -75,3 +78,6 @@ def main() -> None:
         # Output that could not be written must not be tried again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(Exit.BAD_INPUT)
+    finally:
+        # The process is about to end, so a last scan of a large model would be wasted.
+        gc.freeze()

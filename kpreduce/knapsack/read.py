@@ -18,7 +18,7 @@ from kpreduce.knapsack.layout import ReadOptions
 from kpreduce.knapsack.model import Knapsack
 from kpreduce.limits import paused_collector
 
-__all__ = ["ReadOptions", "read_knapsack", "read_knapsacks"]
+__all__ = ["ReadOptions", "read_knapsack", "read_knapsacks", "source_files"]
 
 _AS_WRITTEN = ReadOptions()
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -53,6 +53,12 @@ def read_knapsack(path: PathLike, layout: ReadOptions = _AS_WRITTEN) -> Knapsack
             f"{path}: the file holds {len(knapsacks)} instances; pick one with {path}#K or --instance K"
         )
     return knapsacks[0]
+
+
+def source_files(path: PathLike) -> list[str]:
+    """The files that reading ``path`` may open, so that no output replaces one."""
+    file, _ = _split_choice(path)
+    return [file, *(burkardt.sibling(file, part) for part in "cpws")]
 
 
 def _split_choice(path: PathLike) -> tuple[str, str | None]:

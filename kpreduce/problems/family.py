@@ -4,7 +4,7 @@ A member takes at most one alternative per pair, none of infinite divergence, an
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,8 +40,8 @@ class Family:
     """Alternatives are numbered from 0, and listed in the order of their pairs."""
 
     reference: MDP
-    alternatives: Sequence[Alternative] = ()
-    constraints: Sequence[Constraint] = ()
+    alternatives: Sequence[Alternative] = field(default_factory=list)
+    constraints: Sequence[Constraint] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         pairs = [alternative.pair for alternative in self.alternatives]

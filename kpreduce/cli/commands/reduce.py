@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from kpreduce.cli.console import say, say_json
-from kpreduce.cli.knapsack_input import Capacity, Instance, WeightFirst, read_options
+from kpreduce.cli.knapsack_input import Capacity, DecimalMark, Instance, WeightFirst, read_options
 from kpreduce.cli.options import ConstantsOption, Json, Output, TimeLimit
 from kpreduce.problems.kinds import Constants, Question
 
@@ -24,6 +24,7 @@ def command(
     instance: Instance = None,
     capacity: Capacity = None,
     weight_first: WeightFirst = False,
+    decimal_mark: DecimalMark = None,
     time_limit: TimeLimit = None,
     json: Json = False,
 ) -> None:
@@ -38,12 +39,12 @@ def command(
     from kpreduce.errors import located
     from kpreduce.exact.numbers import exact_text
     from kpreduce.files import STANDARD_STREAM, refuse_overwrite
-    from kpreduce.knapsack.read import read_knapsack
+    from kpreduce.knapsack.read import read_knapsack, source_files
     from kpreduce.problems.writer import write_model
     from kpreduce.reduction.reduce import reduce
 
-    refuse_overwrite(output, [file])
-    knapsack = read_knapsack(file, read_options(instance, capacity, weight_first))
+    refuse_overwrite(output, source_files(file))
+    knapsack = read_knapsack(file, read_options(instance, capacity, weight_first, decimal_mark))
     with located(knapsack.name):
         reduction = reduce(
             knapsack, problem, threshold, shuffle=shuffle, constants=constants, time_limit=time_limit

@@ -1,0 +1,58 @@
+"""No certificate, however it is changed and wherever it comes from, validates a false answer."""
+
+import random
+
+import pytest
+
+from kpreduce.checker.check import check
+from kpreduce.problems.reader import parse_document
+from kpreduce.solvers import flow_search
+from kpreduce.solvers.solve import solve
+from tests.families import questions
+from tests.mutations import mutated
+
+
+def solved(seed):
+    for data, answer, _ in questions(seed):
+        problem = parse_document(data).problem()
+        yield problem, answer, solve(problem).certificate
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_forgery_proves_a_false_answer(seed, monkeypatch):
+    monkeypatch.setattr(flow_search, "SMALL_FAMILY", 8 * (seed % 2))
+    draw = random.Random(seed)
+    # The best raw material for a forger: true proofs about the same family, with thresholds a hair away.
+    own, foreign = list(solved(seed)), list(solved(seed + 3))
+    tried = 0
+    for problem, answer, _ in own:
+        false = "no" if answer == "yes" else "yes"
+        for other, other_answer, certificate in own + foreign:
+            forgery = certificate | {"problem": str(problem.question), "answer": false}
+            assert not check(problem, forgery).valid
+            if (
+                other.family == problem.family
+                and other.question == problem.question
+                and other_answer == false
+            ):
+                for _ in range(12):
+                    assert check(problem, mutated(forgery, draw)).answer in (None, answer)
+                    tried += 1
+    assert tried
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_proof_with_steps_left_out_fails(seed):
+    refuted = [(problem, proof) for problem, _, proof in solved(seed) if "refutation" in proof]
+    assert refuted
+    for problem, proof in refuted:
+        steps = proof["refutation"]["steps"]
+        for damaged in steps[:-1], [], steps + steps[-1:]:
+            assert not check(problem, proof | {"refutation": proof["refutation"] | {"steps": damaged}}).valid
+
+
+@pytest.mark.parametrize("empty", [None, {}, [], "", 0])
+def test_an_empty_certificate_fails(empty):
+    problem, _, _ = next(solved(1))
+    result = check(problem, empty)
+    assert (result.valid, result.answer, result.reason) == (False, None, "the certificate is empty")
