@@ -21,7 +21,7 @@ from kpreduce.limits import interrupted, interruptible
 from kpreduce.problems.kinds import Backend, Constants
 from kpreduce.version import __version__
 
-REPRODUCER_FOLDER = "kpreduce-disagreements"
+REPRODUCER_FOLDER = "disagreements"
 _AS_WRITTEN = ReadOptions()
 _Label = tuple[int, Instance, str]
 

@@ -22,12 +22,12 @@ _WITNESS = re.compile(r"(?im)^[ \t]*witness:(?: the reference model)?(.*)$")
 # The status lines of HiGHS, CBC, SCIP and OPB solvers, in solution files and in logs.
 _STATUS = r"(?:model )?status\s*:?\s+"
 _INFEASIBLE = re.compile(
-    rf"(?im)^[ \t]*(?:{_STATUS}infeasible|(?:integer )?infeasible(?: - objective|\s*$)|problem is infeasible"
+    rf"(?im)^[ \t]*(?:{_STATUS}infeasible|(?:integer )?infeasible - objective|\Ainfeasible\s*\Z|problem is infeasible"
     r"|result - (?:problem proven|linear relaxation) infeasible|pre-processing says infeasible"
     r"|solution status: infeasible|scip status.*\[infeasible\]|s\s+unsatisfiable)"
 )
 _FEASIBLE = re.compile(
-    rf"(?im)^[ \t]*(?:{_STATUS}optimal|feasible\s*$|result - optimal solution found"
+    rf"(?im)^[ \t]*(?:{_STATUS}optimal|\Afeasible\s*\Z|result - optimal solution found"
     r"|scip status.*\[optimal solution found\]|s\s+(?:satisfiable|optimum found))"
 )
 _GAVE_UP = re.compile(r"(?im)time ?limit reached|stopped on time|^s\s+unknown|^model status\s*:?\s+unknown")

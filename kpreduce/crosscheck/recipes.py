@@ -16,7 +16,7 @@ from kpreduce.files import PathLike, read_text
 from kpreduce.limits import MAX_ITEMS
 from kpreduce.problems.kinds import Answer, Question
 
-PRESETS = ("smoke", "standard", "hard", "near-tie")
+PRESETS = ("smoke", "standard", "hard", "near-tie", "campaign")
 MAX_INSTANCES = 1_000_000
 ExportFormat = Literal["lp", "mps", "opb"]
 

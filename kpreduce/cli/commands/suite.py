@@ -17,7 +17,10 @@ _MOST_LISTED = 20
 @app.command("suite")
 def command(
     recipe: Annotated[
-        str, typer.Argument(metavar="PRESET|FILE", help="smoke, standard, hard, near-tie, or a TOML recipe.")
+        str,
+        typer.Argument(
+            metavar="PRESET|FILE", help="smoke, standard, hard, near-tie, campaign, or a TOML file."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="A new or empty folder.")],
     seed: Annotated[

@@ -43,7 +43,7 @@ def command(
     ] = None,
     reproducers: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Where each disagreement is saved.")
-    ] = Path("kpreduce-disagreements"),
+    ] = Path("disagreements"),
     instance: Instance = None,
     capacity: Capacity = None,
     weight_first: WeightFirst = False,

@@ -1,0 +1,122 @@
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from kpreduce.crosscheck.families import FAMILY_CLASSES, generate_family
+from kpreduce.crosscheck.thresholds import _either_side, generate_problem, lifted_gain
+from kpreduce.errors import InputError, LimitReached
+from kpreduce.exact.numbers import fraction
+from kpreduce.knapsack.generate import generate_knapsack
+from kpreduce.knapsack.read import read_knapsack
+from kpreduce.limits import Deadline
+from kpreduce.problems.kinds import Question
+from kpreduce.problems.questions import Problem
+from kpreduce.problems.reader import parse_document
+from kpreduce.problems.writer import model_text
+from tests.oracle import Truth
+from tests.support import run, run_json
+
+
+@pytest.mark.parametrize("question", Question)
+@pytest.mark.parametrize("kind", FAMILY_CLASSES)
+def test_thresholds_lie_just_either_side_of_the_enumerated_truth(kind, question):
+    options = {"alternatives": 4, "problem": question, "seed": 0}
+    states = 2 if kind == "grid" else 3
+    yes, no = (
+        json.loads(model_text(generate_problem(kind, states, answer=answer, **options)))
+        for answer in ("yes", "no")
+    )
+    truth = Truth(yes)
+    if question != "membership":
+        assert (truth.answer(yes), truth.answer(no)) == ("yes", "no")
+        key = "rho" if question == "regret" else "alpha"
+        assert 1 < Fraction(yes[key]) / Fraction(no[key]) <= Fraction("1.00001")
+        return
+    least = []
+    for data in yes, no:
+        measure = [Fraction(pair["measure"]) for pair in data["pairs"]]
+        weighted = list(zip(measure, data["pairs"], strict=True))
+        for state in {pair["state"] for pair in data["pairs"]}:
+            inflow = sum(mass * Fraction(pair["next"].get(state, 0)) for mass, pair in weighted)
+            assert inflow == sum(mass for mass, pair in weighted if pair["state"] == state)
+        cost = sum(mass * (truth.gain - Fraction(pair["reward"]["mean"])) for mass, pair in weighted)
+        assert cost <= Fraction(data["rho"])
+        least.append(truth.least_information(measure, truth.gain, True))
+    assert Fraction("0.99999") < least[1] < 1 <= least[0] < Fraction("1.00001")
+
+
+def test_a_wide_bracket_gives_the_same_threshold():
+    made = generate_problem("shortcuts", 4, problem="regret", digits=2)
+    rho = fraction(made.rho)
+
+    def ask(rho):
+        return Problem(Question.REGRET, made.family, made.measure, rho=rho)
+
+    assert _either_side(ask, rho / 2, rho * Fraction(11, 10), 2, Deadline())["yes"].rho == made.rho
+
+
+def test_the_lift_is_a_share_of_the_room_above_the_reference_gain():
+    family = generate_family("random-sparse", 3, alternatives=5, seed=3)
+    truth = Truth(json.loads(model_text(family)))
+    room = max(gain for gain, _ in truth.members.values()) - truth.gain
+    assert lifted_gain(family, 0) == truth.gain
+    assert (lifted_gain(family, "0.8") - truth.gain) / room == pytest.approx(0.8, rel=1e-4)
+
+
+@pytest.mark.parametrize("kind", FAMILY_CLASSES)
+def test_a_family_has_the_size_asked_for(kind):
+    family = generate_family(kind, 42, actions=4, alternatives=100, constraints=7, seed=0)
+    assert (len(family.reference.states), len(family.reference.rows)) == (42, 168)
+    assert (len(family.alternatives), len(family.constraints)) == (100, 7)
+    assert all(divergence.sign() > 0 for divergence in family.divergences)
+    assert parse_document(json.loads(model_text(family))).family() == family
+    assert generate_family(kind, 42, actions=4, alternatives=100, constraints=7, seed=1) != family
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"lift": 1},
+        {"digits": 0},
+        {"answer": "unknown"},
+        {"seed": -1},
+        {"alternatives": 10**12},
+        {"actions": 0},
+    ],
+)
+def test_bad_parameters(options):
+    with pytest.raises(InputError):
+        generate_problem("shortcuts", 4, **options)
+
+
+def test_a_class_with_no_confusing_member_or_no_time_says_so():
+    with pytest.raises(InputError, match="more actions"):
+        generate_problem("shortcuts", 3, actions=1, problem="regret")
+    with pytest.raises(LimitReached):
+        generate_problem("shortcuts", 3, time_limit=0)
+
+
+def test_the_command_writes_knapsacks_and_problems():
+    run_json("generate", "knapPI_1_50_1000_1", "-o", "named.txt")
+    assert run_json("knapsack", "named.txt")[0]["optimum"] == "8373"
+    run_json("generate", "jooken", "--items", 9, "--groups", 3, "--seed", 0, "-o", "jooken.txt")
+    assert read_knapsack("jooken.txt").weights == generate_knapsack("jooken", 9, groups=3, seed=0).weights
+    assert Path("jooken.txt").read_text().endswith("generate jooken --items 9 --groups 3 --seed 0\n")
+    done = run("generate", "grid", "--states", 4, "--answer", "no", "--seed", 0, "-o", "-")
+    assert done.stdout == model_text(generate_problem("grid", 4, answer="no", seed=0))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["circle"], "needs --items"),
+        (["circle", "--items", 5, "--answer", "no"], "takes no --answer"),
+        (["knapPI_1_50_1000_1", "--seed", 2], "takes no --seed"),
+        (["square", "--items", 5], "side-constraints"),
+    ],
+)
+def test_options_that_do_not_fit_the_class(arguments, message):
+    done = run("generate", *arguments, "-o", "out")
+    assert (done.returncode, message in done.stderr, Path("out").exists()) == (2, True, False)

@@ -1,0 +1,110 @@
+import hashlib
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from kpreduce.crosscheck.campaign import verify
+from kpreduce.crosscheck.manifest import read_suite
+from kpreduce.crosscheck.recipes import PRESETS, read_recipe
+from kpreduce.crosscheck.suites import build_suite
+from kpreduce.errors import InputError
+from tests.support import ROOT, run, run_json
+
+SHIPPED = ROOT / "instances" / "suite"
+TINY = 'classes = [3, "grid"]\nsizes = 4\nproblems = "regret"\n'
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder, "problems").iterdir()}
+
+
+def test_the_shipped_suite_is_rebuilt_byte_for_byte_on_two_jobs():
+    entries = run_json("suite", "smoke", "--seed", 0, "--jobs", 2, "-o", "again")
+    assert contents("again") == contents(SHIPPED)
+    assert [e["answer"] for e in entries] == [e.answer for e in read_suite(SHIPPED).manifest.instances]
+    assert all(
+        hashlib.sha256(Path("again", e["file"]).read_bytes()).hexdigest() == e["sha256"] for e in entries
+    )
+
+
+def test_the_shipped_suite_verifies():
+    campaign = verify(SHIPPED)
+    assert (campaign.tally(), campaign.passed_over) == ("32 agree, 0 disagree, 0 unknown", ())
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_presets_are_balanced_and_their_names_hide_the_answer(preset):
+    plans = list(read_recipe(preset).plans())
+    cells = Counter((plan.problem, plan.kind, plan.size, plan.answer) for plan in plans)
+    assert all(
+        count == cells[(*cell[:3], "yes")] == cells[(*cell[:3], "no")] for cell, count in cells.items()
+    )
+    assert len({plan.name for plan in plans}) == len(plans)
+    assert {plan.answer for plan in plans if plan.name.endswith("_1")} == {"yes", "no"}
+
+
+def test_a_build_is_finished_or_repaired_but_never_replaces_other_files():
+    Path("tiny.toml").write_text(TINY)
+    whole = build_suite("tiny.toml", "suite", formats=["lp"])
+    before = contents("suite")
+    assert [(list(e.exports), list(e.not_exported)) for e in whole.manifest.instances][::2] == [
+        (["lp"], []),
+        ([], ["lp"]),
+    ]
+    whole.path(whole.manifest.instances[0]).unlink()
+    repaired = build_suite("tiny.toml", "suite", formats=["lp"])
+    assert (contents("suite"), repaired.manifest.instances[1:]) == (before, whole.manifest.instances[1:])
+    with pytest.raises(InputError, match="another recipe"):
+        build_suite("tiny.toml", "suite", seed=1)
+    with pytest.raises(InputError, match="other files"):
+        build_suite("tiny.toml", ".")
+    assert run("suite", "tiny.toml", "--seed", 1, "--time-limit", 0, "-o", "other").returncode == 3
+    assert len(read_suite("other").manifest.left_out) == 4
+    assert build_suite("tiny.toml", "other", seed=1).manifest.left_out == ()
+    assert not set(contents("other").values()) & set(before.values())
+
+
+def test_a_changed_instance_or_answer_is_caught():
+    shutil.copytree(SHIPPED, "suite")
+    manifest = json.loads(Path("suite/manifest.json").read_text())
+    changed, flipped, windows = manifest["instances"] = manifest["instances"][:3]
+    flipped["answer"] = "yes" if flipped["answer"] == "no" else "no"
+    Path("suite/manifest.json").write_text(json.dumps(manifest))
+    for entry, line_end in (changed, b" \n"), (windows, b"\r\n"):
+        path = Path("suite", entry["file"])
+        path.write_bytes(path.read_bytes().replace(b"\n", line_end))
+    assert [result.status for result in verify("suite/manifest.json").results] == [
+        "error",
+        "disagree",
+        "agree",
+    ]
+    changed["file"] = "../elsewhere.json"
+    Path("suite/manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="not a path inside"):
+        read_suite("suite")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TINY + "cuont = 2", "unknown key 'cuont'"),
+        (TINY + "count = 3", "even"),
+        (TINY + "count = 1_000_000_000_000", "instances"),
+        (TINY + "seed = -1", "seed"),
+        (TINY + 'formats = ["xls"]', "xls"),
+        (TINY + "[[groups]]\nseed = 2", "unknown key 'seed'"),
+        ('classes = ["square"]\nsizes = [4]', "no class 'square'"),
+        ("sizes = [4]", "classes"),
+        ("sizes = [4", "not valid TOML"),
+        ("sizes = " + "[" * 100_000, "not valid TOML"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_bad_recipes(text, message):
+    Path("bad.toml").write_text(text)
+    with pytest.raises(InputError, match=f"bad.toml: .*{message}"):
+        build_suite("bad.toml", "suite")
+    assert not Path("suite").exists()
