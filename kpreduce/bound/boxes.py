@@ -1,0 +1,289 @@
+"""Branch and bound over the polytope Y of invariant measures y of the minor with Σ y·Δ = 1.
+
+The set of y that no model of information below θ makes confusing is convex, so it is enough to cover the
+vertices of Y. These are the recurrent classes of policies, and play one pair at each node.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from kpreduce.bound.dual_simplex import factorise, maximise
+from kpreduce.bound.floats import Floats, Indices
+from kpreduce.bound.leaf import MARGIN, ceiling, conjugate_above, shift_at, trim
+
+# The entries of `Stack.state`.
+OPEN, TARGET, LEAST, TOLERANCE, BOXES = range(5)
+# How `explore` ends: as asked, at a box that holds at most one class, or at one that it cannot split.
+PAUSED, ONE_CLASS, STUCK = range(3)
+
+
+class Polytope(NamedTuple):
+    """Y = {y ≥ 0 : matrix·y = (0, …, 0, 1)}, and by column the node, next nodes, measure μ and law."""
+
+    matrix: Floats
+    node: Indices
+    onward: NDArray[np.bool_]
+    visits: Floats
+    mean: Floats
+    room: Floats
+    variance: Floats
+
+
+class Stack(NamedTuple):
+    """A stack of open boxes, each with a basis and a multiplier λ to start from.
+
+    ``found[j]`` is the least informative point seen whose largest term is pair j's, and ``found_values[j]``
+    its information. ``state`` holds the number of open boxes, the information θ to prove, the least seen,
+    the share by which θ is kept below that, and the number of boxes handled.
+    """
+
+    lows: Floats
+    highs: Floats
+    bases: Indices
+    multipliers: Floats
+    found: Floats
+    found_values: Floats
+    state: Floats
+
+
+def new_stack(high: Floats, basis: Indices, least: float, tolerance: float) -> Stack:
+    count, depth = len(high), 500 + 12 * len(high)
+    highs = np.zeros((depth, count))
+    highs[0] = high
+    return Stack(
+        lows=np.zeros((depth, count)),
+        highs=highs,
+        bases=np.tile(basis, (depth, 1)),
+        multipliers=np.full(depth, 2.0 * least),
+        found=np.zeros((count, count)),
+        found_values=np.full(count, least * (1 - tolerance / 20)),
+        state=np.array([1, least * (1 - tolerance), least, tolerance, 0]),
+    )
+
+
+@njit(cache=True, error_model="numpy")
+def _term(y: Polytope, j: int, worth: float) -> float:
+    return conjugate_above(worth, y.visits[j], y.mean[j], y.room[j], y.variance[j])
+
+
+@njit(cache=True, error_model="numpy")
+def _slope(y: Polytope, j: int, multiplier: float, mass: float) -> float:
+    """The derivative in λ of pair j's term."""
+    if mass == 0 or y.visits[j] == 0:
+        return float(mass * y.room[j])
+    return float(mass * shift_at(multiplier * mass / y.visits[j], y.mean[j], y.room[j], y.variance[j]))
+
+
+@njit(cache=True, error_model="numpy")
+def _best_multiplier(
+    y: Polytope, point: Floats, low: Floats, high: Floats, start: float, steps: int
+) -> float:
+    """Roughly the best λ for the mixture of the box's ends that averages to ``point``."""
+    multiplier, below, above, at_below, at_above = start, 0.0, np.inf, -1.0, 1.0
+    last = 0.0
+    for step in range(steps):
+        excess = -1.0
+        for j in range(len(point)):
+            if point[j] > 0:
+                share = (point[j] - low[j]) / (high[j] - low[j]) if high[j] > low[j] else 0.0
+                excess += share * _slope(y, j, multiplier, high[j])
+                excess += (1 - share) * _slope(y, j, multiplier, low[j])
+        if abs(excess) < 1e-6:
+            break
+        if excess > 0:
+            above, at_above, at_below = multiplier, excess, at_below * (0.5 if last > 0 else 1.0)
+        else:
+            below, at_below, at_above = multiplier, excess, at_above * (0.5 if last < 0 else 1.0)
+        last = excess
+        if below > 0 and above < np.inf:
+            multiplier = below + (above - below) * at_below / (at_below - at_above)
+        else:
+            multiplier *= np.exp(min(max(-excess * 2.0 ** (step + 1), -1.4), 1.4))
+    return min(max(multiplier, 1e-30), 1e30)
+
+
+@njit(cache=True, error_model="numpy")
+def _dual_value(y: Polytope, point: Floats, multiplier: float) -> tuple[float, int]:
+    value, leader, largest = multiplier, 0, 0.0
+    for j in range(len(point)):
+        term = _term(y, j, multiplier * point[j])
+        value -= term
+        if term > largest:
+            leader, largest = j, term
+    return value, leader
+
+
+@njit(cache=True, error_model="numpy")
+def _record(y: Polytope, stack: Stack, point: Floats, multiplier: float) -> None:
+    """Keep a point that is less informative than the target allows, and lower the target."""
+    state = stack.state
+    value, leader = _dual_value(y, point, multiplier)
+    if value < max(stack.found_values[leader], state[LEAST]):
+        multiplier = _best_multiplier(y, point, point, point, multiplier, 40)
+        value, leader = _dual_value(y, point, multiplier)
+        # The value is the point's information only if it falls on both sides of this λ.
+        before = after = 0.0
+        for j in range(len(point)):
+            before += _slope(y, j, 0.999 * multiplier, point[j])
+            after += _slope(y, j, 1.001 * multiplier, point[j])
+        if after < 1 + 1e-6 or (before > 1 and multiplier > 1e-9):
+            return
+        if value < stack.found_values[leader]:
+            stack.found_values[leader] = value
+            for j in range(len(point)):
+                stack.found[leader, j] = point[j]
+        if value < state[LEAST]:
+            state[LEAST], state[TARGET] = value, min(state[TARGET], value * (1 - state[TOLERANCE]))
+
+
+@njit(cache=True, error_model="numpy")
+def _one_pair_per_node(node: Indices, low: Floats, high: Floats, played: Indices) -> bool:
+    """Rule out the rivals of each pair that is surely played. False if two rivals surely are."""
+    for i in range(len(played)):
+        played[i] = -1
+    for j in range(len(low)):
+        if low[j] > 0:
+            if played[node[j]] >= 0:
+                return False
+            played[node[j]] = j
+    for j in range(len(low)):
+        if played[node[j]] >= 0 and played[node[j]] != j:
+            high[j] = 0.0
+    return True
+
+
+@njit(cache=True, error_model="numpy")
+def _is_decided(y: Polytope, played: Indices) -> bool:
+    """Whether some pairs are surely played, and they lead only to each other's nodes."""
+    decided = False
+    for j in played:
+        if j >= 0:
+            decided = True
+            for node in range(len(played)):
+                if y.onward[j, node] and played[node] < 0:
+                    return False
+    return decided
+
+
+@njit(cache=True, error_model="numpy")
+def _pair_to_split(
+    y: Polytope,
+    low: Floats,
+    high: Floats,
+    point: Floats,
+    errors: Floats,
+    multiplier: float,
+    surplus: float,
+    P: Floats,
+) -> int:
+    """The pair whose secant errs most. Where secants are not to blame, the likeliest undecided pair."""
+    chosen, score, total = -1, 0.0, 0.0
+    for error in errors:
+        total += error
+    if not total > 0.02 * surplus:
+        for j in range(len(low)):
+            if low[j] == 0 and point[j] + 1e-6 * high[j] > score:
+                chosen, score = j, point[j] + 1e-6 * high[j]
+        return chosen
+    for j in range(len(low)):
+        if errors[j] > 0:
+            ends = _term(y, j, multiplier * low[j]) + _term(y, j, multiplier * high[j])
+            merit = errors[j] + P[2] * (ends / 2 - _term(y, j, multiplier * (low[j] + high[j]) / 2))
+            if merit > score:
+                chosen, score = j, merit
+    return chosen
+
+
+@njit(cache=True, error_model="numpy")
+def tighten(matrix: Floats, tableau: Floats, basis: Indices, low: Floats, high: Floats, j: int) -> None:
+    """Lower pair j's upper limit to what the polytope allows within the box."""
+    count = len(low)
+    costs, point, at_low, at_high = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    prices = np.zeros(len(basis))
+    costs[j], at_low[j], at_high[j] = 1.0, low[j], high[j]
+    if maximise(tableau, basis, costs, low, high, point, prices):
+        limit = ceiling(matrix, prices, low, high, at_low, at_high)
+        if limit < high[j]:
+            high[j] = max(limit, low[j])
+
+
+@njit(cache=True, error_model="numpy")
+def explore(y: Polytope, stack: Stack, boxes: int, P: Floats) -> int:
+    """Handle up to ``boxes`` boxes, depth first."""
+    matrix, state = y.matrix, stack.state
+    rows, count = matrix.shape
+    tableau, basis, played = (
+        np.zeros((rows, count + rows)),
+        np.zeros(rows, np.int64),
+        np.zeros(rows, np.int64),
+    )
+    at_low, at_high, slopes, errors = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
+    point, prices = np.zeros(count), np.zeros(rows)
+    for handled in range(boxes):
+        top = int(state[OPEN]) - 1
+        if top < 0:
+            break
+        state[BOXES] += 1
+        low, high, multiplier = stack.lows[top], stack.highs[top], stack.multipliers[top]
+        if handled % 16 == 0:
+            factorise(matrix, tableau, basis, stack.bases[top])
+        closed, decided, previous, surplus = False, False, np.inf, np.inf
+        for attempt in range(12):
+            closed = not _one_pair_per_node(y.node, low, high, played)
+            if closed:
+                break
+            decided = _is_decided(y, played)
+            for j in range(count):
+                if decided and played[y.node[j]] != j:
+                    high[j] = 0.0
+                at_low[j], at_high[j] = _term(y, j, multiplier * low[j]), _term(y, j, multiplier * high[j])
+                slopes[j] = (at_high[j] - at_low[j]) / (high[j] - low[j]) if high[j] > low[j] else 0.0
+            if not maximise(tableau, basis, slopes, low, high, point, prices):
+                for j in range(count):
+                    at_low[j] = at_high[j] = errors[j] = 0.0
+                    point[j] = (low[j] + high[j]) / 2
+                closed = ceiling(matrix, prices, low, high, at_low, at_high) < 0
+                break
+            for j in range(count):
+                errors[j] = 0.0
+                if low[j] < point[j] < high[j]:
+                    secant = at_low[j] + slopes[j] * (point[j] - low[j])
+                    errors[j] = secant - _term(y, j, multiplier * point[j])
+            most = ceiling(matrix, prices, low, high, at_low, at_high)
+            surplus = most - multiplier + state[TARGET] + MARGIN * (abs(most) + multiplier + state[TARGET])
+            closed = surplus <= 0
+            if closed:
+                break
+            better = _best_multiplier(y, point, low, high, multiplier, 4)
+            trim(low, high, at_low, at_high, surplus)
+            if attempt >= P[0] and surplus > P[1] * previous:
+                _record(y, stack, point, multiplier)
+                break
+            previous, multiplier = surplus, multiplier * (better / multiplier) ** (1 / (1 + attempt))
+        if closed:
+            state[OPEN] -= 1
+            continue
+        if decided:
+            return ONE_CLASS
+        chosen = _pair_to_split(y, low, high, point, errors, multiplier, surplus, P)
+        if chosen < 0 or top + 1 == len(stack.lows):
+            return STUCK
+        if P[4] > 0:
+            before = high[chosen] - low[chosen]
+            tighten(matrix, tableau, basis, low, high, chosen)
+            if high[chosen] - low[chosen] < P[4] * before:
+                stack.multipliers[top] = multiplier
+                continue
+        width = high[chosen] - low[chosen]
+        split = low[chosen] + width * min(max((point[chosen] - low[chosen]) / width, P[3]), P[5])
+        for j in range(count):
+            stack.lows[top + 1, j], stack.highs[top + 1, j] = low[j], high[j]
+        for i in range(rows):
+            stack.bases[top, i] = stack.bases[top + 1, i] = basis[i]
+        stack.multipliers[top] = stack.multipliers[top + 1] = multiplier
+        high[chosen] = stack.lows[top + 1, chosen] = split
+        state[OPEN] += 1
+    return PAUSED

@@ -1,0 +1,82 @@
+"""``kpreduce informative``: whether a measure gathers enough information."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kpreduce.bound.spaces import DEFAULT_SECONDS
+from kpreduce.cli.commands.bound import SpaceOption
+from kpreduce.cli.console import Exit, finish, outward, say, say_json
+from kpreduce.cli.model_input import Axes, Law, RewardAxes, RewardModel, Source, Variance, load_input
+from kpreduce.cli.options import BackendOption, Json, TimeLimit
+from kpreduce.problems.kinds import Answer, Backend
+
+app = typer.Typer()
+
+
+@app.command("informative")
+def command(
+    source: Source,
+    measure: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="JSON masses by state, then action, or the output of bound --json; - is standard input. "
+            "By default, the model's own measure.",
+        ),
+    ] = None,
+    space: SpaceOption = None,
+    law: Law = None,
+    variance: Variance = None,
+    axes: Axes = None,
+    reward_axes: RewardAxes = None,
+    reward_model: RewardModel = None,
+    backend: BackendOption = Backend.AUTO,
+    time_limit: TimeLimit = DEFAULT_SECONDS,
+    as_json: Json = False,
+) -> None:
+    """Test whether every confusing model has information at least 1 under a measure.
+
+    \b
+    Example:
+      kpreduce informative example:figure-3 --space rewards --measure visits.json
+    """
+    from kpreduce.bound.informative import check_measure
+    from kpreduce.bound.inputs import read_measure
+    from kpreduce.bound.wording import approximate, bracket_text, model_text
+    from kpreduce.errors import InputError, located
+    from kpreduce.exact.numbers import exact_text
+
+    document = load_input(source, law, variance, axes, reward_axes, reward_model)
+    if measure is None and not any(document.measure):
+        raise InputError(f"{source}: no pair has a 'measure'; give one with --measure")
+    masses = (
+        document.mdp.by_pair(document.measure) if measure is None else read_measure(measure, document.mdp)
+    )
+    with located(source):
+        result = check_measure(document.family(), masses, space, time_limit=time_limit, backend=backend)
+    if as_json:
+        say_json(
+            {
+                "instance": source,
+                "answer": result.answer,
+                **outward(result.lower, result.upper),
+                "witness": result.witness and result.witness.record(),
+                "cost": exact_text(result.cost),
+                "imbalance": exact_text(result.imbalance),
+                "stopped": result.stopped,
+            }
+        )
+    else:
+        say(result.answer + (f" ({result.stopped})" if result.stopped else ""))
+        if result.lower is None:
+            say("no model of this space is confusing")
+        else:
+            say(bracket_text("least information", result.lower, result.upper))
+        if result.witness:
+            say(f"least informative model found: {model_text(result.witness, 3)}")
+        say(f"cost: {approximate(result.cost, 8)}")
+        off = f"no; the flow is off by up to {approximate(result.imbalance, 2)}"
+        say(f"invariant in the minor: {off if result.imbalance else 'yes'}")
+    finish(Exit.LIMIT if result.answer == Answer.UNKNOWN else Exit.ANSWERED)
