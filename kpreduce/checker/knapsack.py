@@ -62,15 +62,16 @@ def _closed(
         room, budget, quota = room - weight, budget - cost, quota - count
         free[group] = [(w - weight, c - cost, k - count, price - least) for price, w, c, k in priced]
     # From here on all is relative to the cheapest options. No solution loses more than the gap.
-    gap = None
-    while gap != (gap := per_weight * room + per_cost * budget + per_count * quota):
+    gap = -1
+    while True:
         deadline.check()
+        last_gap, gap = gap, per_weight * room + per_cost * budget + per_count * quota
         if gap < 0:
             return True
-        kept = (
-            (group, [option for option in options if option[3] <= gap]) for group, options in free.items()
-        )
-        free = {group: options for group, options in kept if len(options) > 1}
+        if gap == last_gap:
+            break
+        free = {group: [option for option in free[group] if option[3] <= gap] for group in free}
+        free = {group: options for group, options in free.items() if len(options) > 1}
         room -= room % (gcd(*[option[0] for options in free.values() for option in options]) or 1)
         budget -= budget % (gcd(*[option[1] for options in free.values() for option in options]) or 1)
     if not free:
@@ -127,14 +128,13 @@ def _swept(blocks: list[list[_Step]], limit: _Triple, passes: Any, deadline: Dea
         ladders = [_ladder(steps, row, kind) for row in (0, 1)]
         for done, step in enumerate(steps[: borders[count]], 1):
             ladders = [ladder[:, ladder[0] > done] for ladder in ladders]
-            alive, partners = [], guide.get(len(steps) - done)
+            alive, partners, cells = [], guide.get(len(steps) - done), held + states.size
             for move in (0, 0, 0), *step:
                 deadline.check()
                 moved = states + np.array(move, kind)[:, None]
                 alive.append(moved.compress(_may_finish(limits_of - moved, ladders, partners), axis=1))
-                if (
-                    held + 3 * sum(part.size for part in [states, *alive])
-                ) * cell_bytes > limits.MAX_SEARCH_BYTES:
+                cells += 3 * alive[-1].size  # sorting copies them twice
+                if cells * cell_bytes > limits.MAX_SEARCH_BYTES:
                     raise LimitReached("memory limit")
             if not (states := np.concatenate(alive, axis=1)).size:
                 return True

@@ -13,7 +13,7 @@ from kpreduce.pareto.kernel import Column, Moves, Route, States
 _Table = TypeVar("_Table", Moves, Route, States)
 
 # The work that this process may still do in the interpreter on numbers that fit 64 bits.
-patience = 400_000
+patience = 800_000
 
 
 def spend(work: int) -> None:
@@ -32,7 +32,11 @@ def compiled() -> Any:
 
     for helper in kernel.merge, kernel.slide, kernel.space_needed:
         register_jitable(helper)
-    return SimpleNamespace(advance=njit(cache=True)(kernel.advance), pair=njit(cache=True)(kernel.pair))
+    entries = kernel.advance, kernel.pair
+    try:
+        return SimpleNamespace(**{entry.__name__: njit(entry, cache=True) for entry in entries})
+    except RuntimeError:  # numba found no folder that it may write to
+        return SimpleNamespace(**{entry.__name__: njit(entry) for entry in entries})
 
 
 def as_arrays(table: _Table) -> _Table:

@@ -79,11 +79,8 @@ class _Search:
             if self._sides:
                 best.bound = min(best.bound, max(side.ceiling(wanted) for side in self._sides))
                 if all(side.ceiling(wanted) < wanted for side in self._sides):
-                    count = hex(root.core.count)
-                    return root.argument() | {
-                        "count": count,
-                        "sides": [side.argument() for side in self._sides],
-                    }
+                    sides = [side.argument() for side in self._sides]
+                    return root.argument() | {"count": hex(root.core.count), "sides": sides}
             self._deadline.check()
             if later and self._work >= later[-1][0]:
                 later.pop()[1]()

@@ -13,7 +13,10 @@ from kpreduce.pareto.sweep import Sweep
 
 Strategy = Generator[int, None, Argument]
 
+# Where weights cluster, guided sweeps get this many times the turns of another strategy.
 _GUIDED_SHARE = 8
+# The bits of weight that the second pass sees and the first does not.
+_REFINEMENT = 6
 
 
 def expand(core: Core, best: Incumbent) -> Strategy:
@@ -66,24 +69,34 @@ def _cluster_bits(sizes: list[int]) -> int:
 
 
 def _guided(stages: Stages, order: list[int], grain: int, best: Incumbent) -> Strategy:
-    """A coarse sweep learns which sums the heavy moves can reach, and prunes exact sweeps from the light end.
+    """Sweep to and fro at ever finer grains. Each pass learns which sums can be reached, and prunes the next."""
+    grains = [grain, grain - _REFINEMENT, 0] if grain > _REFINEMENT else [grain, 0]
 
-    Those aim high at first, where they are cheap. Work counts for less, since this is what suits clusters.
-    """
-    guide = Sweep(stages, order, best.live, grain=grain)
-    while not guide.finished:
-        yield 1 + guide.advance(best.wanted) // _GUIDED_SHARE
-    found = guide.best()
-    ceiling, step = min(best.bound, found[1]) if found else best.value, 0
-    while ceiling >= best.wanted:
-        aim = ceiling - step
-        sweep = Sweep(stages, order[::-1], best.live, guide=guide)
+    def refine(level: int, guide: Sweep | None, aim: int) -> Generator[int, None, int]:
+        """Find the best choice if it is worth the aim or more. Return the work of this level's pass."""
+        sweep = Sweep(
+            stages, order[::-1] if level % 2 else order, best.live, grain=grains[level], guide=guide
+        )
         while not sweep.finished:
             yield 1 + sweep.advance(max(aim, best.wanted)) // _GUIDED_SHARE
+            if not grains[level]:
+                best.offer(sweep)
+        if not grains[level]:
             best.offer(sweep)
-        ceiling, step = aim - 1, step + step // 2 + 4
+        elif found := sweep.best():
+            # Finer passes are cheap when they aim high. Come down slowly once their cost soars.
+            ceiling, step, cost = min(best.bound, found[1]), 0, 0
+            while ceiling >= max(aim, best.wanted):
+                higher_aim, last_cost = max(aim, ceiling - step), cost
+                cost = yield from refine(level + 1, sweep, higher_aim)
+                soars = cost > 8 * last_cost + sweep.work // 4
+                ceiling, step = higher_aim - 1, 4 + (step // 2 if soars else step * 3 // 2)
+        best.bound = min(best.bound, max(aim, best.wanted) - 1)
+        return sweep.work
+
+    yield from refine(0, None, best.wanted)
     blocks = stages.blocks([order[start : start + 4] for start in range(0, len(order), 4)], best.wanted)
-    return {"blocks": blocks, "passes": [[len(blocks), grain], [len(blocks), 0]]}
+    return {"blocks": blocks, "passes": [[len(blocks), grain] for grain in grains]}
 
 
 def _meet(stages: Stages, order: list[int], best: Incumbent) -> Strategy:
