@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from kpreduce.checker.check import check
 from kpreduce.crosscheck.families import FAMILY_CLASSES, generate_family
 from kpreduce.crosscheck.thresholds import _either_side, generate_problem, lifted_gain
 from kpreduce.errors import InputError, LimitReached
@@ -15,6 +16,7 @@ from kpreduce.problems.kinds import Question
 from kpreduce.problems.questions import Problem
 from kpreduce.problems.reader import parse_document
 from kpreduce.problems.writer import model_text
+from kpreduce.solvers.solve import solve
 from tests.oracle import Truth
 from tests.support import run, run_json
 
@@ -45,6 +47,20 @@ def test_thresholds_lie_just_either_side_of_the_enumerated_truth(kind, question)
         assert cost <= Fraction(data["rho"])
         least.append(truth.least_information(measure, truth.gain, True))
     assert Fraction("0.99999") < least[1] < 1 <= least[0] < Fraction("1.00001")
+
+
+@pytest.mark.parametrize(
+    ("kind", "states", "question"),
+    [
+        ("grid", 40, "confusing-model"),
+        ("shortcuts", 40, "confusing-model-star"),
+        ("side-constraints", 12, "confusing-model-star"),
+    ],
+)
+def test_a_witness_that_spends_nearly_all_of_alpha_is_found(kind, states, question):
+    problem = generate_problem(kind, states, problem=question, seed=0)
+    solution = solve(problem, time_limit=10)
+    assert solution.answer == check(problem, solution.certificate).answer == "yes"
 
 
 def test_a_wide_bracket_gives_the_same_threshold():
