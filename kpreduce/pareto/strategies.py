@@ -48,9 +48,12 @@ def _scattered(stages: list[int]) -> list[int]:
     return [stages[index * step % len(stages)] for index in range(len(stages))]
 
 
-def heavy_first(core: Core, best: Incumbent) -> Strategy:
-    """Sweep the order by weight from both ends. Heavy moves leave few distinct sums, and light ones a short range."""
-    stages = Stages(core.narrowed(best.wanted), best.wanted)
+def heavy_first(root: Core, best: Incumbent) -> Strategy:
+    """Sweep the order by weight from both ends. Heavy moves leave few distinct sums, and light ones a short range.
+
+    It lowers the bound on all choices as it goes, so it is for the root and not for one side of a split.
+    """
+    stages = Stages(root.narrowed(best.wanted), best.wanted)
     order, grain = stages.by_weight(), _cluster_bits(stages.sizes())
     return (yield from (_guided(stages, order, grain, best) if grain else _meet(stages, order, best)))
 

@@ -11,6 +11,7 @@ from kpreduce.limits import Deadline
 from kpreduce.pareto import machine, search, strategies
 from kpreduce.pareto.model import MultipleChoice
 from kpreduce.pareto.search import maximise
+from kpreduce.pareto.sweep import OutOfSpace
 from tests.pareto.problems import binary, enumerated, magnified, medium, tabulated, tiny, totals
 
 INTERPRETED, COMPILED = 10**18, 0
@@ -66,9 +67,15 @@ def test_numbers_past_64_bits():
         assert_solved(large, None if optimum is None else optimum * factor)
 
 
+def out_of_space(core, best):
+    yield 1
+    raise OutOfSpace
+
+
 @pytest.mark.parametrize("grain", [0, 1, 4, 9])
 def test_sweeps_by_weight_alone_are_exact_at_any_grain(grain, monkeypatch, either_machine):
-    monkeypatch.setattr(search, "expand", strategies.heavy_first)
+    monkeypatch.setattr(search, "_HEAD_START", -(10**9))
+    monkeypatch.setattr(search, "expand", out_of_space)
     monkeypatch.setattr(strategies, "_cluster_bits", lambda sizes: grain)
     for seed in range(200, 215):
         problem = medium(Random(seed))
