@@ -67,7 +67,7 @@ def _meant_number(value: float, width: int) -> fmpq:
 def _meant_row(values: Sequence[float], width: int) -> list[fmpq]:
     """Probabilities that sum to exactly 1, and are positive exactly where ``values`` are.
 
-    Short fractions are taken if they sum to 1. Failing that, the largest entry takes up what rounding lost.
+    Short fractions are taken if they sum to 1. Failing that, the decimals are divided by their sum.
     """
     for value in values:
         if not 0 <= value <= 2:
@@ -81,21 +81,20 @@ def _meant_row(values: Sequence[float], width: int) -> list[fmpq]:
             return row
     decimals = [_shortest_decimal(value, widths[-1]) for value in values]
     row = [rational(decimal) for decimal in decimals]
-    miss = ONE - sum(row, ZERO)
-    if not miss:
+    if (total := sum(row, ZERO)) == ONE:
         return row
     allowed = (len(values) + 2) * _WIDTHS[widths[-1]][1]
     places = max((-int(decimal.as_tuple().exponent) for decimal in decimals), default=0)
     if places >= _FEWEST_ROUNDED_PLACES:
+        # The row may have been printed to a number of places, or to a number of significant digits.
         digits = max(_FEWEST_ROUNDED_PLACES, *(len(decimal.as_tuple().digits) for decimal in decimals))
-        if typed := _short_row(values, widths[-1], 0.5 * 10.0**-digits):
+        units = [10.0 ** max(-places, min(d.adjusted() + 1, 0) - digits) for d in decimals if d]
+        if typed := _short_row(values, widths[-1], max(units) / 2):
             return typed
-        allowed = max(allowed, 0.499 * len(values) * 10.0**-digits)
-    largest = max(row, default=ZERO)
-    if abs(miss) > exact_float(min(allowed, _LARGEST_MISS)) or largest + miss <= 0:
-        raise InputError(f"the probabilities sum to {float(ONE - miss):.15g}, not to 1")
-    row[row.index(largest)] += miss
-    return row
+        allowed = max(allowed, 0.499 * sum(units))
+    if abs(total - ONE) > exact_float(min(allowed, _LARGEST_MISS)):
+        raise InputError(f"the probabilities sum to {float(total):.15g}, not to 1")
+    return [p / total for p in row]
 
 
 def _short_row(values: Sequence[float], width: int, tolerance: float) -> list[fmpq] | None:

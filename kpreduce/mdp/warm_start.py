@@ -32,7 +32,7 @@ class FloatModel:
         self._chances = np.array([float(p) for row in kept for p in row.values()])
 
     def _best(self, scores: Floats) -> Indices:
-        return np.lexsort((-scores, self._states))[self._firsts]
+        return np.asarray(np.lexsort((-scores, self._states))[self._firsts])
 
     def gain_policy(
         self, means: Sequence[fmpq], potential: Sequence[fmpq], patience: int, deadline: Deadline

@@ -132,7 +132,7 @@ class _Sheet:
     def box_costs(self, centres: Points, half: Points) -> Points:
         corners = np.hstack([self._cells(centres - half), self._cells(centres + half) + 1]).tolist()
         areas = [(slice(left, right), slice(low, high)) for left, low, right, high in corners]
-        return np.array([300 * self._solid[a].sum() + 25 * self._ink[a].sum() for a in areas]) * _CELL**2
+        return np.array([(300 * self._solid[a].sum() + 25 * self._ink[a].sum()) * _CELL**2 for a in areas])
 
     def line_costs(self, curves: Points) -> Points:
         points = _along(curves, _SAMPLES)

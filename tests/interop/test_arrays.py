@@ -123,9 +123,9 @@ def test_softmax_rows_keep_their_support_and_barely_move(kind, error):
 def test_what_counts_as_rounding():
     assert exact_row([0.333333] * 3) == [fmpq(1, 3)] * 3
     assert exact_row([0.07692307692, 0.9230769231]) == [fmpq(1, 13), fmpq(12, 13)]
-    assert exact_row([1.0, 1e-20]) == [1 - fmpq(1, 10**20), fmpq(1, 10**20)]
+    assert exact_row([1.0, 1e-20]) == [fmpq(10**20, 10**20 + 1), fmpq(1, 10**20 + 1)]
     assert exact_row([0.5 + 1e-12, 0.5 - 1e-12])[0] == fmpq(1, 2) + fmpq(1, 10**12)
     assert exact_entry(1e-9) == fmpq(1, 10**9)
-    for row in [0.33] * 3, [0.5, 0.499999], [0.5, 0.4999], [0.6, 0.6], []:
+    for row in [0.33] * 3, [0.5, 0.499999], [0.5, 0.4999], [0.6, 0.6], [9.99e-5] * 10**4, []:
         with pytest.raises(InputError, match="sum to"):
             exact_row(row)
