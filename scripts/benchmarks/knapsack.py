@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -53,8 +54,9 @@ class Run(NamedTuple):
 def timed(command, limit):
     """A command's output, or None if it failed, and its CPU seconds."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    cap = partial(resource.setrlimit, resource.RLIMIT_CPU, (limit, limit))
     try:
-        output = subprocess.run(command, capture_output=True, text=True, timeout=limit, check=True).stdout
+        output = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap, check=True).stdout
     except subprocess.SubprocessError:
         return None, limit
     return output, max(CLOCK_TICK, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
@@ -142,7 +144,7 @@ def main():
         "--jooken", type=int, default=0, metavar="COUNT", help="fresh instances of Jooken's class"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--time-limit", type=float, default=60, metavar="SECONDS")
+    parser.add_argument("--time-limit", type=int, default=60, metavar="SECONDS")
     options = parser.parse_args()
 
     machine.patience = 0
