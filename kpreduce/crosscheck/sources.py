@@ -47,7 +47,7 @@ def find_sources(paths: Iterable[PathLike], layout: ReadOptions) -> Sources:
             text = _json_text(file, named=reason is None)
             if f'"{SUITE_FORMAT}"' in text:
                 sources = list(_suite_sources(file, in_suites, passed_over))
-            elif text if reason is None else (f'"{FORMAT}"' in text and '"problem"' in text):
+            elif text if reason is None else _asks_a_question(text):
                 sources = [Source(file, partial(_problem_file, file))]
             elif reason is None:
                 sources = [Source(file, partial(_knapsacks, file, layout))]
@@ -67,6 +67,11 @@ def _json_text(file: str, named: bool) -> str:
             text = read_text(file)
             return text if text.lstrip().startswith("{") else ""
     return ""
+
+
+def _asks_a_question(text: str) -> bool:
+    """A file that was cut short is taken too, so that reading it reports the fault."""
+    return f'"{FORMAT}"' in text and ('"problem"' in text or not text.rstrip().endswith("}"))
 
 
 def _suite_sources(manifest: str, in_suites: set[str], passed_over: list[PassedOver]) -> Iterator[Source]:

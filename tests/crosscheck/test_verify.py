@@ -1,7 +1,9 @@
 import itertools
 import json
+import os
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -119,6 +121,22 @@ def test_bad_settings(options):
 def test_an_empty_folder_is_not_a_success():
     with pytest.raises(InputError, match="no knapsacks or problems"):
         verify(".")
+
+
+def test_a_terminal_shows_the_table_beside_the_progress_line():
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "kpreduce", "verify", "knapPI_1_5_100_1"]
+    shown = b""
+    with subprocess.Popen(
+        command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(terminal)
+        with suppress(OSError):
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    assert process.returncode == 0, shown.decode()[-300:]
+    assert b"8/8" in shown
 
 
 def test_a_script_needs_no_main_guard():
