@@ -113,46 +113,46 @@ class Refutation:
     def _allowed(self, case: Case, options: Iterable[int]) -> list[int]:
         return [o for o in options if o in case.domains.get(self._laws.pair[o], (o,))]
 
+    def _weighted(self, case: Case, multipliers: Any) -> tuple[dict[int, fmpq], fmpq, set[int]]:
+        """A non-negative sum of the rows, as Σ charge ≤ allowance, and the options that alone break a row."""
+        charges: dict[int, fmpq] = {}
+        allowance, unaffordable = ZERO, set()
+        for row, multiplier in zip(self._rows, vector(multipliers, len(self._rows)), strict=True):
+            require(multiplier >= 0, "a multiplier is negative")
+            slack, excess = self._slack(case, row)
+            allowance += multiplier * slack
+            for option, amount in excess.items():
+                charges[option] = charges.get(option, ZERO) + multiplier * amount
+                if amount > slack:
+                    unaffordable.add(option)
+        return charges, allowance, unaffordable
+
     def _close_by_knapsack(self, case: Case, multipliers: Any, argument: Any) -> None:
         if self._lap_row is None:
             raise Invalid("a knapsack step needs laps")
-        weight: dict[int, int] = {}
-        capacity = 0
-        for row, multiplier in zip(self._rows, map(integer, multipliers), strict=True):
-            require(multiplier >= 0, "a multiplier is negative")
-            slack, excess = self._slack(case, row)
-            capacity += multiplier * slack
-            for option, amount in excess.items():
-                weight[option] = weight.get(option, 0) + multiplier * amount
+        charges, allowance, _ = self._weighted(case, multipliers)
         groups = [self._allowed(case, group) for group in self._lap_groups]
-        weights = [[weight.get(o, 0) for o in group] for group in groups]
+        weights = [[integer(charges.get(o, 0)) for o in group] for group in groups]
         values = [[-self._lap_row.coefficients.get(o, 0) for o in group] for group in groups]
-        refuted = refutes(weights, values, capacity, -self._lap_row.limit, argument, self._deadline)
+        refuted = refutes(weights, values, integer(allowance), -self._lap_row.limit, argument, self._deadline)
         require(refuted, "the knapsack argument fails")
 
-    def _advantages(self, case: Case, potential: Any, kappa: Any, multipliers: Any) -> dict[int, fmpq]:
+    def _advantages(
+        self, case: Case, potential: Any, kappa: Any, multipliers: Any, levels: Any
+    ) -> dict[int, fmpq]:
         """Values whose average under the optimal play of a member above β is ≥ 0, and > 0 if κ > 0."""
-        laws = self._laws
-        h, lambdas, kappa = (
-            vector(potential, len(laws.mdp.states)),
-            vector(multipliers, len(self._rows)),
-            rational(kappa),
-        )
-        require(min(kappa, *lambdas) >= 0, "a multiplier is negative")
-        rows = [self._slack(case, row) for row in self._rows]
-        unaffordable = {option for slack, excess in rows for option in excess if excess[option] > slack}
-        offset = sum(
-            (weight * slack for weight, (slack, _) in zip(lambdas, rows, strict=True)), -kappa * self._beta
-        )
-        advantages = {
-            o: kappa * laws.mean[o] + average(laws.row[o], h) - h[laws.state[o]] + offset
-            for o in self._allowed(case, self._options)
-            if o not in unaffordable
-        }
-        for weight, (_, excess) in zip(lambdas, rows, strict=True):
-            price = weight / _RARITY_UNIT
-            for option in excess.keys() & advantages.keys():
-                advantages[option] -= price * (excess[option] * case.rarity.get(option, _RARITY_UNIT))
+        laws, kappa = self._laws, rational(kappa)
+        require(kappa >= 0, "a multiplier is negative")
+        h = vector(potential, len(laws.mdp.states))
+        level = {index(pair, laws.pairs): rational(amount) for pair, amount in levels}
+        charges, allowance, unaffordable = self._weighted(case, multipliers)
+        offset = allowance - sum(level.values(), ZERO) - kappa * self._beta
+        advantages = {}
+        for o in set(self._allowed(case, self._options)) - unaffordable:
+            advantages[o] = kappa * laws.mean[o] + average(laws.row[o], h) - h[laws.state[o]] + offset
+            if charge := charges.get(o, ZERO) - level.get(laws.pair[o], ZERO):
+                require(charge > ZERO, "a level is above a charge")
+                advantages[o] -= charge * case.rarity.get(o, _RARITY_UNIT) / _RARITY_UNIT
         return advantages
 
 

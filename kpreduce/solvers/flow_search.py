@@ -29,7 +29,7 @@ def _examine_exactly(tree: Tree, node: Node) -> Split | None:
     }
     play = goal.options.solve(offered, goal.deadline)
     if play.gain <= goal.beta:
-        tree.record(["close", play.potential, 1, [0] * len(tree.rows)], len(play.potential))
+        tree.record(["close", play.potential, 1, [0] * len(tree.rows), []], len(play.potential))
         return None
     choice = tree.completed(node, play.occupation)
     if culprits := tree.overdrawn(node, choice):

@@ -7,9 +7,10 @@ import numpy as np
 from kpreduce.solvers.goal import Verdict
 from kpreduce.solvers.linear_programme import Floats
 from kpreduce.solvers.occupation import RARITY_UNIT, OccupationBound, Region, Relaxed
+from kpreduce.solvers.occupation_lp import Optimum
 from kpreduce.solvers.tree import Node, Split, Tree
 
-_PLAYED = 1e-9
+_NOISE = 1e-9
 # A node bounds the visits of this many options at a time, for as long as its gain bound falls by this share.
 _BATCH = 8
 _PROGRESS = 0.02
@@ -24,31 +25,36 @@ class GuidedSearch:
     def examine(self, node: Node) -> Split | None:
         tree, goal = self._tree, self._goal
         region = self._bound.region(node)
-        relaxed = self._tightened(region, node)
+        for option in self._bound.linked.tolist():
+            domain = node.domains[goal.options.pair_of[option]]
+            if option == domain[0] and not any(region.viable[other] for other in domain):
+                return Split("take", option)
+        relaxed = self._tightened(region)
         if relaxed is None:
             return self._examine_exactly(node)
         if relaxed.closed:
             return None
-        node.rarity = region.rarity
-        occupation = relaxed.occupation
-        support = np.flatnonzero(occupation > _PLAYED)
-        # Where a pair plays two options, the later one, which is played more, is taken.
-        choice = tree.completed(node, support[np.argsort(occupation[support])].tolist())
+        node.rarity, optimum = region.rarity, relaxed.optimum
+        # Of two options at one pair the later is kept: the one played more or, failing that, taken more.
+        support = np.flatnonzero(optimum.played + optimum.taken > _NOISE)
+        choice = tree.completed(
+            node, support[np.lexsort((optimum.taken[support], optimum.played[support]))].tolist()
+        )
         culprits = tree.overdrawn(node, choice)
         if not culprits and goal.attempt(choice) is not Verdict.FALLS_SHORT:
             return None if goal.reached else tree.split_on_cost(node, choice)
-        unpaid = _unpaid(region, occupation)
-        if unpaid.any():
-            return Split("take", int(unpaid.argmax()))
+        for urgency in self._unpaid(region, optimum), optimum.taken * (1 - optimum.taken) - _NOISE:
+            if len(region.straining) and urgency[region.straining].max() > 0:
+                return Split("take", int(region.straining[urgency[region.straining].argmax()]))
         return Split("take", culprits[0]) if culprits else self._examine_exactly(node)
 
-    def _tightened(self, region: Region, node: Node) -> Relaxed | None:
+    def _tightened(self, region: Region) -> Relaxed | None:
         relaxed = self._bound.relax(region)
         untried = np.ones(len(region.rarity), bool)
         while relaxed is not None and not relaxed.closed:
-            if not node.depth:
+            if not region.node.depth:
                 self._goal.gain_ceiling = relaxed.ceiling
-            unpaid = _unpaid(region, relaxed.occupation) * untried
+            unpaid = self._unpaid(region, relaxed.optimum) * untried
             batch = [option for option in np.argsort(-unpaid)[:_BATCH].tolist() if unpaid[option]]
             if not batch:
                 break
@@ -56,14 +62,20 @@ class GuidedSearch:
             for option in batch:
                 if (result := self._bound.relax(region, visits_of=option)) and result.closed:
                     return result
-            before, relaxed = relaxed.value, self._bound.relax(region)
-            if relaxed is not None and relaxed.value > (1 - _PROGRESS) * before:
+            before, relaxed = relaxed.optimum.played, self._bound.relax(region)
+            if (
+                relaxed is not None
+                and (relaxed.optimum.played - (1 - _PROGRESS) * before) @ self._bound.rewards > 0
+            ):
                 break
         return relaxed
 
-
-def _unpaid(region: Region, occupation: Floats) -> Floats:
-    """How much the LP profits from each option: its visits, times the part of its cost that goes unpaid."""
-    visits = occupation * (occupation > _PLAYED)
-    paid = visits * region.rarity / RARITY_UNIT
-    return np.asarray(visits * region.shares.sum(axis=0) * np.maximum(1 - paid, 1e-3))
+    def _unpaid(self, region: Region, optimum: Optimum) -> Floats:
+        """How much the LP profits from each option: its visits, times the part of its price that goes unpaid."""
+        prices = region.shares * (optimum.row_prices[1] + _NOISE)
+        prices[self._bound.linked] = optimum.link_prices + _NOISE * region.shares[self._bound.linked]
+        paid = np.maximum(optimum.played * region.rarity / RARITY_UNIT, optimum.taken)
+        unpaid = np.zeros(len(prices))
+        profit = optimum.played * (optimum.played > _NOISE) * prices * np.maximum(1 - paid, 1e-3)
+        unpaid[region.straining] = profit[region.straining]
+        return unpaid

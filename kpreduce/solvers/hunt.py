@@ -67,26 +67,27 @@ class Hunter:
                 "the dp backend needs a family whose choices lie in series; use auto, cpsat or milp"
             )
         self._backend, self._deadline, self._record = backend, deadline, record
+        self._status: str | None = None
         self.engine = "branch-and-bound" if self._laps is None else "dp"
 
     def find(self, measure: Sequence[fmpq], alpha: fmpq, beta: fmpq, *, minimise: bool = False) -> Findings:
         goal = Goal(
             self.options, self.options.costs(measure), LogSum(alpha, {}), beta, self._deadline, minimise
         )
-        status = None
         try:
-            if self._backend in (Backend.CPSAT, Backend.MILP):
+            # A solver that has given up once would only spend another turn in the same way.
+            if self._backend in (Backend.CPSAT, Backend.MILP) and self._status != "gave up":
                 from kpreduce.solvers.proposals import ask_solver
 
-                status = ask_solver(self._backend, goal, self._laps)
+                self._status = ask_solver(self._backend, goal, self._laps)
                 if goal.reached:
-                    return Findings(goal.best, self._backend, status)
+                    return Findings(goal.best, self._backend, self._status)
             if minimise and (self._laps is None or self.options.constraints):
                 self._narrow(goal)
             refutation = self._search(goal)
         except LimitReached as limit:
-            return self._salvage(goal, status, str(limit))
-        return Findings(goal.best, self.engine, status, None if goal.best else refutation)
+            return self._salvage(goal, str(limit))
+        return Findings(goal.best, self.engine, self._status, None if goal.best else refutation)
 
     def _search(self, goal: Goal) -> dict[str, Any]:
         bits = FIRST_BITS
@@ -125,14 +126,14 @@ class Hunter:
             else:
                 goal.best = probe.best
 
-    def _salvage(self, goal: Goal, status: str | None, reason: str) -> Findings:
+    def _salvage(self, goal: Goal, reason: str) -> Findings:
         goal.deadline = GracePeriod()
         with suppress(LimitReached):
             goal.attempt(goal.lead)
         if goal.reached:
-            return Findings(goal.best, self.engine, status)
+            return Findings(goal.best, self.engine, self._status)
         floor = None if goal.runner_up is None else goal.runner_up.play.gain
         ceiling = max(self.options.means) if goal.gain_ceiling is None else goal.gain_ceiling
         return Findings(
-            goal.best, self.engine, status, None, reason, (floor, ceiling), goal.information_floor
+            goal.best, self.engine, self._status, None, reason, (floor, ceiling), goal.information_floor
         )

@@ -5,8 +5,8 @@ from typing import Any
 
 from flint import fmpq
 
-from kpreduce.errors import LimitReached, quoted
-from kpreduce.exact.numbers import ZERO, fraction
+from kpreduce.errors import LimitReached
+from kpreduce.exact.numbers import fraction
 from kpreduce.limits import Deadline, interruptible, paused_collector
 from kpreduce.problems.answers import Bounds, Solution
 from kpreduce.problems.certificates import CERTIFICATE_FORMAT, plain
@@ -16,6 +16,7 @@ from kpreduce.problems.questions import Problem
 from kpreduce.solvers.confusion import Confusion
 from kpreduce.solvers.goal import Member
 from kpreduce.solvers.hunt import Findings, Hunter
+from kpreduce.solvers.membership import cost_fault, flow_fault
 from kpreduce.solvers.regret import CuttingPlanes
 
 Evidence = dict[str, Any]
@@ -88,7 +89,7 @@ def _member(hunter: Hunter, member: Member) -> Evidence:
 
 
 def _membership(problem: Problem, confusion: Confusion) -> tuple[Solution, Evidence]:
-    if fault := _flow_fault(problem, confusion) or _cost_fault(problem, confusion):
+    if fault := flow_fault(problem, confusion.play) or cost_fault(problem, confusion.play):
         return Solution(Answer.NO, "arithmetic", reason=fault), {}
     solution, evidence = _conclude(confusion.hunter, confusion.unrejected(problem.measure), Answer.NO)
     if solution.answer is Answer.NO:
@@ -96,32 +97,6 @@ def _membership(problem: Problem, confusion: Confusion) -> tuple[Solution, Evide
             solution, reason="member: the witness is confusing, and its information is below 1"
         )
     return solution, evidence
-
-
-def _flow_fault(problem: Problem, confusion: Confusion) -> str | None:
-    mdp, merged = confusion.mdp, confusion.play.minor_state
-    surplus = [ZERO] * len(merged)
-    for state, row, mass in zip(mdp.state_of, mdp.rows, problem.measure, strict=True):
-        surplus[merged[state]] -= mass
-        for target, probability in row.items():
-            surplus[merged[target]] += mass * probability
-    for name, group in zip(mdp.states, merged, strict=True):
-        if surplus[group]:
-            place = "the optimal component of state" if merged.count(group) > 1 else "state"
-            fault = f"flow: at {place} {quoted(name)}, inflow minus outflow is {surplus[group]}"
-            if max(map(abs, surplus)) * 10**9 < max(problem.measure):
-                fault += (
-                    "; that is as small as rounding, but a measure is read exactly: write it in fractions"
-                )
-            return fault
-    return None
-
-
-def _cost_fault(problem: Problem, confusion: Confusion) -> str | None:
-    cost = sum((mass * gap for mass, gap in zip(problem.measure, confusion.play.gaps, strict=True)), ZERO)
-    if problem.rho is not None and cost > problem.rho:
-        return f"cost: the measure costs {cost}, which is more than rho = {problem.rho}"
-    return None
 
 
 def _regret(confusion: Confusion, rho: fmpq) -> tuple[Solution, Evidence]:

@@ -174,7 +174,8 @@ def scaling(problem: str = "confusing-model", small: int = 10_000, large: int = 
                 commands, *costs, strict=True
             ):
                 print(
-                    f"{kind:18} {command[0]:7} {word[-6:]:7} {time_1:5.2f} s to {time_2:5.2f} s ({time_2 / time_1:.1f}x)  "
+                    f"{kind:18} {command[0]:7} {word[-6:]:7} "
+                    f"{time_1:5.2f} s to {time_2:5.2f} s ({time_2 / time_1:.1f}x)  "
                     f"{memory_1:4.0f} MB to {memory_2:4.0f} MB ({memory_2 / memory_1:.1f}x)"
                 )
 

@@ -31,15 +31,19 @@ def command(
     """
     from kpreduce.errors import located
     from kpreduce.files import refuse_overwrite
+    from kpreduce.problems.answers import Solution
     from kpreduce.problems.certificates import write_certificate
     from kpreduce.problems.reader import read_problem
     from kpreduce.solvers.solve import solve
 
     if certificate is not None:
         refuse_overwrite(certificate, [file])
-    problem = read_problem(file)
-    with located(file):
-        solution = solve(problem, backend=backend, time_limit=time_limit, certify=certificate is not None)
+    try:
+        problem = read_problem(file)
+        with located(file):
+            solution = solve(problem, backend=backend, time_limit=time_limit, certify=certificate is not None)
+    except KeyboardInterrupt:
+        solution = Solution(Answer.UNKNOWN, backend, reason="interrupted")
     try:
         if certificate is not None and solution.certificate is not None:
             write_certificate(solution.certificate, certificate)
@@ -48,9 +52,7 @@ def command(
     finally:
         # An answer that took long to find is worth having even if its certificate cannot be saved.
         if json:
-            say_json(
-                {"instance": str(file), "problem": problem.question, "backend": backend, **_record(solution)}
-            )
+            say_json({"instance": str(file), "backend": backend, **_record(solution)})
         else:
             _describe(solution, backend)
     finish(Exit.LIMIT if solution.answer is Answer.UNKNOWN else Exit.ANSWERED)

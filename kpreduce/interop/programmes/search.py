@@ -1,11 +1,11 @@
 """Each of the four questions as one search: for a member with information below α and gain above β."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from flint import fmpq
 
-from kpreduce.errors import LimitReached, quoted
+from kpreduce.errors import quoted
 from kpreduce.exact.numbers import ONE, ZERO
 from kpreduce.interop.programmes.model import NotExportable
 from kpreduce.limits import Deadline
@@ -15,8 +15,8 @@ from kpreduce.mdp.optimal import OptimalPlay, optimal_play
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Answer, Question
 from kpreduce.problems.questions import Problem
+from kpreduce.solvers.membership import cost_fault, flow_fault
 from kpreduce.solvers.options import Options
-from kpreduce.solvers.solve import solve
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,11 @@ def as_search(problem: Problem, deadline: Deadline) -> Search | Refuted:
         return Search(frozen, problem.measure, given["alpha"], beta, Answer.YES, f"a confusing {within}")
     missed = "a confusing member whose information is below 1 under"
     if question is Question.MEMBERSHIP:
-        return _faulty_measure(problem, deadline) or Search(
+        if flow_fault(problem, play):
+            return Refuted("the measure is not invariant in the minor")
+        if cost_fault(problem, play):
+            return Refuted("the measure costs more than rho")
+        return Search(
             frozen,
             problem.measure,
             ONE,
@@ -63,20 +67,6 @@ def as_search(problem: Problem, deadline: Deadline) -> Search | Refuted:
     measure = _only_measure(problem.family, play, given["rho"], deadline)
     return Search(
         frozen, measure, ONE, gain, Answer.NO, f"{missed} every invariant measure of cost up to rho"
-    )
-
-
-def _faulty_measure(problem: Problem, deadline: Deadline) -> Refuted | None:
-    # With no alternatives nothing is confusing, so only the tests of flow and cost are left.
-    bare = replace(problem, family=Family(problem.family.reference))
-    solution = solve(bare, time_limit=deadline.remaining(), certify=False)
-    if solution.answer is Answer.UNKNOWN:
-        raise LimitReached(solution.reason)
-    if solution.answer is Answer.YES:
-        return None
-    costly = str(solution.reason).startswith("cost")
-    return Refuted(
-        "the measure costs more than rho" if costly else "the measure is not invariant in the minor"
     )
 
 
