@@ -122,12 +122,22 @@ def _on_cluster(batch: str, address: str) -> Iterator[tuple[Submit, int]]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: cannot reach a Dask scheduler there: {error}") from None
+
+    def submit(call: str, patience: float, _on_step: Progress) -> Future[Reply]:
+        # Dask's own executor would log a traceback for each result that is on its way at Ctrl-C.
+        local: Future[Reply] = Future()
+        local.set_running_or_notify_cancel()
+        if client.status != "running":
+            raise InputError(f"{address}: the Dask scheduler has gone")
+        remote = client.submit(_call_on_cluster, batch, call, patience, pure=False)
+        remote.add_done_callback(lambda done: local.set_result(_reply(done)))
+        return local
+
     with client:
-        executor = client.get_executor(pure=False)
         # Workers may join later, so the queue is never short.
         width = max(16, sum(client.nthreads().values()))
         try:
-            yield lambda call, patience, _: executor.submit(_call_on_cluster, batch, call, patience), width
+            yield submit, width
         finally:
             if client.status == "running":
                 client.run(_dismiss_on_cluster, batch, on_error="ignore")
