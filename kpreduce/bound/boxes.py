@@ -15,7 +15,7 @@ from kpreduce.bound.floats import Floats, Indices
 from kpreduce.bound.leaf import MARGIN, ceiling, conjugate_above, shift_at, trim
 
 # The entries of `Stack.state`.
-OPEN, TARGET, LEAST, TOLERANCE, BOXES = range(5)
+OPEN, TARGET, LEAST, TOLERANCE = range(4)
 # How `explore` ends: as asked, at a box that holds at most one class, or at one that it cannot split.
 PAUSED, ONE_CLASS, STUCK = range(3)
 
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
 
     ``found[j]`` is the least informative point seen whose largest term is pair j's, and ``found_values[j]``
     its information. ``state`` holds the number of open boxes, the information θ to prove, the least seen,
-    the share by which θ is kept below that, and the number of boxes handled.
+    and the share by which θ is kept below that.
     """
 
     lows: Floats
@@ -60,7 +60,7 @@ def new_stack(high: Floats, basis: Indices, least: float, tolerance: float) -> S
         multipliers=np.full(depth, 2.0 * least),
         found=np.zeros((count, count)),
         found_values=np.full(count, least * (1 - tolerance / 20)),
-        state=np.array([1, least * (1 - tolerance), least, tolerance, 0]),
+        state=np.array([1, least * (1 - tolerance), least, tolerance]),
     )
 
 
@@ -169,31 +169,15 @@ def _is_decided(y: Polytope, played: Indices) -> bool:
 
 
 @njit(cache=True, error_model="numpy")
-def _pair_to_split(
-    y: Polytope,
-    low: Floats,
-    high: Floats,
-    point: Floats,
-    errors: Floats,
-    multiplier: float,
-    surplus: float,
-    P: Floats,
-) -> int:
+def _pair_to_split(low: Floats, high: Floats, point: Floats, errors: Floats, surplus: float) -> int:
     """The pair whose secant errs most. Where secants are not to blame, the likeliest undecided pair."""
     chosen, score, total = -1, 0.0, 0.0
     for error in errors:
         total += error
-    if not total > 0.02 * surplus:
-        for j in range(len(low)):
-            if low[j] == 0 and point[j] + 1e-6 * high[j] > score:
-                chosen, score = j, point[j] + 1e-6 * high[j]
-        return chosen
     for j in range(len(low)):
-        if errors[j] > 0:
-            ends = _term(y, j, multiplier * low[j]) + _term(y, j, multiplier * high[j])
-            merit = errors[j] + P[2] * (ends / 2 - _term(y, j, multiplier * (low[j] + high[j]) / 2))
-            if merit > score:
-                chosen, score = j, merit
+        merit = errors[j] if total > 0.02 * surplus else (point[j] + 1e-6 * high[j]) * (low[j] == 0)
+        if merit > score:
+            chosen, score = j, merit
     return chosen
 
 
@@ -211,7 +195,7 @@ def tighten(matrix: Floats, tableau: Floats, basis: Indices, low: Floats, high: 
 
 
 @njit(cache=True, error_model="numpy")
-def explore(y: Polytope, stack: Stack, boxes: int, P: Floats) -> int:
+def explore(y: Polytope, stack: Stack, boxes: int) -> int:
     """Handle up to ``boxes`` boxes, depth first."""
     matrix, state = y.matrix, stack.state
     rows, count = matrix.shape
@@ -226,7 +210,6 @@ def explore(y: Polytope, stack: Stack, boxes: int, P: Floats) -> int:
         top = int(state[OPEN]) - 1
         if top < 0:
             break
-        state[BOXES] += 1
         low, high, multiplier = stack.lows[top], stack.highs[top], stack.multipliers[top]
         if handled % 16 == 0:
             factorise(matrix, tableau, basis, stack.bases[top])
@@ -259,7 +242,7 @@ def explore(y: Polytope, stack: Stack, boxes: int, P: Floats) -> int:
                 break
             better = _best_multiplier(y, point, low, high, multiplier, 4)
             trim(low, high, at_low, at_high, surplus)
-            if attempt >= P[0] and surplus > P[1] * previous:
+            if surplus > 0.7 * previous:
                 _record(y, stack, point, multiplier)
                 break
             previous, multiplier = surplus, multiplier * (better / multiplier) ** (1 / (1 + attempt))
@@ -268,17 +251,11 @@ def explore(y: Polytope, stack: Stack, boxes: int, P: Floats) -> int:
             continue
         if decided:
             return ONE_CLASS
-        chosen = _pair_to_split(y, low, high, point, errors, multiplier, surplus, P)
+        chosen = _pair_to_split(low, high, point, errors, surplus)
         if chosen < 0 or top + 1 == len(stack.lows):
             return STUCK
-        if P[4] > 0:
-            before = high[chosen] - low[chosen]
-            tighten(matrix, tableau, basis, low, high, chosen)
-            if high[chosen] - low[chosen] < P[4] * before:
-                stack.multipliers[top] = multiplier
-                continue
         width = high[chosen] - low[chosen]
-        split = low[chosen] + width * min(max((point[chosen] - low[chosen]) / width, P[3]), P[5])
+        split = low[chosen] + width * min(max((point[chosen] - low[chosen]) / width, 0.4), 0.6)
         for j in range(count):
             stack.lows[top + 1, j], stack.highs[top + 1, j] = low[j], high[j]
         for i in range(rows):

@@ -136,10 +136,15 @@ def short_decimal(value: float) -> fmpq:
     return rational(f"{value:.12e}")
 
 
-def raised_past(reward: Reward, need: fmpq, room: fmpq | None) -> Reward:
-    """The law whose mean is higher by a trifle more than ``need``, which is positive and below ``room``."""
+def around(need: fmpq, room: fmpq | None) -> tuple[fmpq, fmpq]:
+    """Short numbers at most and just above ``need``, which like them lies between 0 and ``room``."""
     step = power_of_two_near(need if room is None else min(need, room - need)) / 2**42
-    return reward._replace(mean=reward.mean + ((need / step).floor() + 1) * step)
+    below = (need / step).floor() * step
+    return below, below + step
+
+
+def raised_past(reward: Reward, need: fmpq, room: fmpq | None) -> Reward:
+    return reward._replace(mean=reward.mean + around(need, room)[1])
 
 
 def _stretched(row: Row, proposed: list[float], top: int, stretch: float) -> Row:

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 # Products of a few such numbers neither overflow nor underflow.
-_LARGEST = 1e50
+_LARGEST = 1e70
 _WIDEST_LOG = 150.0
 
 

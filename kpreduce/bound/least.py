@@ -101,8 +101,9 @@ class Least:
     def by_tuned_potential(self, minor: Minor, pairs: Sequence[int]) -> fmpq | None:
         weights = np.full(len(self._measure), 1e30 * self._weights.max())
         weights[list(pairs)] = self._weights[list(pairs)]
-        tuned = tuned_potential(minor, self._deadline, weights)
-        return self.by_potentials(minor, pairs, [*plain_potentials(minor, self._deadline), tuned])
+        # The potential tuned to no measure is the one behind the measure that `regret_bound` returns.
+        tuned = [tuned_potential(minor, self._deadline, masses) for masses in (weights, None)]
+        return self.by_potentials(minor, pairs, [*plain_potentials(minor, self._deadline), *tuned])
 
     def by_potentials(
         self, minor: Minor, pairs: Sequence[int], tried: Iterable[Sequence[fmpq]]

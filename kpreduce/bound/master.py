@@ -84,8 +84,8 @@ class Master:
         self._add_rows(self.cuts)
 
     def add(self, cuts: Sequence[Cut]) -> None:
-        idle = np.array([cut.idle_rounds > 5 for cut in self.cuts])
-        if idle.sum() > 2 * len(self._pairs):
+        idle = np.array([cut.idle_rounds > 2 for cut in self.cuts])
+        if idle.sum() > len(self._pairs):
             rows = np.flatnonzero(idle).astype(np.int32) + len(self._flows) + 1
             self._programme.highs.deleteRows(len(rows), rows)
             self.cuts = [cut for cut, dropped in zip(self.cuts, idle, strict=True) if not dropped]

@@ -5,7 +5,8 @@ So every confusing model pays at least C(x) at some pair x, and a measure with Î
 informative enough. This is exact on loops, and loose on long cycles, whose changes are shared among pairs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from flint import fmpq
@@ -16,7 +17,8 @@ from kpreduce.bound.master import Cut, Master
 from kpreduce.bound.measures import made_invariant
 from kpreduce.bound.minor import Minor
 from kpreduce.bound.single_pair import SinglePairs, Tilts, least_tilts
-from kpreduce.exact.numbers import ZERO, exact_float
+from kpreduce.errors import LimitReached
+from kpreduce.exact.numbers import exact_float
 from kpreduce.limits import Deadline
 
 
@@ -32,10 +34,6 @@ def pair_costs(minor: Minor, potential: Sequence[fmpq], deadline: Deadline) -> d
     return costs if all(costs.values()) else None
 
 
-def information_below(costs: Mapping[int, fmpq], masses: Mapping[int, fmpq]) -> fmpq:
-    return min(masses.get(pair, ZERO) * cost for pair, cost in costs.items())
-
-
 def plain_potentials(minor: Minor, deadline: Deadline) -> list[Sequence[fmpq]]:
     """The strict potential, and the one that levels the bias, which suits bandits with switching costs."""
     level = dict(zip(minor.node_of_state, minor.reference.optimum.bias, strict=True))
@@ -44,17 +42,21 @@ def plain_potentials(minor: Minor, deadline: Deadline) -> list[Sequence[fmpq]]:
 
 def bound_by_potential(minor: Minor, potential: Sequence[fmpq], bracket: Bracket, deadline: Deadline) -> None:
     if costs := pair_costs(minor, potential, deadline):
-        master = _cheapest(minor, list(costs), floats(costs.values()), deadline)
-        # The LP meets each demand only to its tolerance.
-        master.measure[list(costs)] = np.maximum(master.measure[list(costs)], 1 / floats(costs.values()))
+        pairs, rounded = list(costs), floats(costs.values())
+        master = _cheapest(minor, pairs, rounded, deadline)
+        # The LP meets each demand only to its tolerance, and not at all if it failed.
+        master.measure[pairs] = np.maximum(master.measure[pairs], 1 / rounded)
         masses = made_invariant(minor, master.measure, deadline)
-        bracket.offer(masses, information_below(costs, masses))
+        bracket.offer(masses, min(masses[pair] * cost for pair, cost in costs.items()))
 
 
 def _cheapest(minor: Minor, pairs: Sequence[int], costs: Floats, deadline: Deadline) -> Master:
+    """Demands can differ by more than HiGHS can bear. The master's measure and value then stay 0."""
     cuts = [Cut(np.array([pair]), costs[i : i + 1], None) for i, pair in enumerate(pairs)]
     master = Master(minor, cuts, deadline)
-    master.solve(deadline)
+    with suppress(LimitReached):
+        master.solve(deadline)
+    deadline.check()
     return master
 
 
@@ -84,6 +86,8 @@ def tuned_potential(minor: Minor, deadline: Deadline, masses: Floats | None = No
         else:
             value = (needs := 1 / (masses[pairs] * tilts.costs)).max()
             shares = value * (needs / value) ** 8
+        if not value:
+            break
         if value < least:
             best, least = list(map(exact_float, potential.tolist())), value
         prices += (shares * np.where(moving, tilts.costs, 0.0) - prices) * 2 / (turn + 2)

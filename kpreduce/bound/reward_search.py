@@ -63,7 +63,7 @@ def _branch_and_bound(minor: Minor, bracket: Bracket, effort: Effort, deadline: 
     planes = _start(pool, bracket, deadline)
     bound_by_potential(minor, minor.strict_potential(deadline), bracket, deadline)
     with keeping_lower_bound(planes, bracket):
-        planes.settle_and_grow(0.002, deadline)
+        planes.settle_and_grow(0.02, deadline)
         bracket.raise_lower(planes.master, deadline)
         from kpreduce.bound.tree import Tree
 
@@ -72,7 +72,7 @@ def _branch_and_bound(minor: Minor, bracket: Bracket, effort: Effort, deadline: 
             fruitless = 0
             while not bracket.within(gap) and fruitless < _MOST_FRUITLESS:
                 tolerance = bracket.tolerance(gap)
-                planes.settle_and_grow(min(tolerance / 10, 0.002), deadline)
+                planes.settle_and_grow(0.02 if gap == _STAGES[0] else min(tolerance / 10, 0.002), deadline)
                 bracket.raise_lower(planes.master, deadline)
                 # What the cutting planes leave of the tolerance is the tree's.
                 spare = max(

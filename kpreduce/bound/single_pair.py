@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from kpreduce.bound.confusing import Changes, Proposal, raised_past
+from kpreduce.bound.confusing import Changes, Proposal, around, raised_past
 from kpreduce.bound.duality import conjugate, floor_of, mean_conjugate
 from kpreduce.bound.floats import Floats, Indices, first_crossing, floats
 from kpreduce.bound.minor import OUTSIDE, Minor
@@ -18,7 +18,7 @@ from kpreduce.bound.reference import PRECISION
 from kpreduce.bound.spaces import Space, Stop
 from kpreduce.bound.tilts import RowTilt, tilt_rows
 from kpreduce.errors import LimitReached
-from kpreduce.exact.numbers import exact_float, rounded_down
+from kpreduce.exact.numbers import exact_float
 from kpreduce.limits import Deadline
 from kpreduce.mdp.rewards import reward_divergence
 
@@ -74,7 +74,8 @@ class SinglePairs:
             return self._cost_with_row(pair, room)
         if room is not None and room <= slack:
             return None
-        need = slack if slack.height_bits() < PRECISION else rounded_down(slack, PRECISION)
+        # A short slack is kept whole, so that an exact tie can be decided.
+        need = slack if slack.height_bits() < PRECISION else around(slack, room)[0]
         divergence = reward_divergence(reward, reward._replace(mean=reward.mean + need))
         assert divergence is not None
         return divergence.enclosure(64)[0]

@@ -15,8 +15,6 @@ from kpreduce.errors import LimitReached
 from kpreduce.exact.numbers import exact_float, float_below
 from kpreduce.limits import Deadline
 
-P = np.array([1, 0.8, 0.01, 0.25, 0.0, 0.75])
-
 
 class Tree:
     """The polytope of a minor's classes, and a box around it. Classes that a proof meets join ``pool``."""
@@ -53,7 +51,7 @@ class Tree:
         useless = state[boxes.TARGET] * (1 - tolerance / 20)
         while state[boxes.OPEN] and state[boxes.TARGET] >= useless:
             deadline.check()
-            outcome = boxes.explore(polytope, stack, 1 + 2_000_000 // self._matrix.size, P)
+            outcome = boxes.explore(polytope, stack, 1 + 2_000_000 // self._matrix.size)
             if outcome == boxes.STUCK:
                 raise LimitReached(Stop.PRECISION)
             if outcome == boxes.ONE_CLASS:
