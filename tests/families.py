@@ -3,7 +3,7 @@
 import random
 from fractions import Fraction
 
-from tests.oracle import TIE, Truth, average_reward
+from tests.oracle import TIE, Truth, average_reward, optimal_gain
 
 NEAR = Fraction(1, 10**15)
 
@@ -94,6 +94,11 @@ def random_family(seed):
         if series and alternative.get("next", pair["next"]).keys() > pair["next"].keys():
             del alternative["next"]
         pair.setdefault("alternatives", []).append({"name": name, **alternative})
+    # Loops that tie at the top make the other pairs suboptimal, and each is an optimal component.
+    resting = sorted({pair["state"] for pair in open_pairs})
+    top = str(optimal_gain(pairs) + Fraction(draw.randint(0, 2), 48))
+    for state in draw.sample(resting, min(len(resting), draw.choice([0, 1, 2]))):
+        pairs.append({"state": state, "action": "rest", "reward": top, "next": {state: 1}})
     constraints = []
     for _ in range(draw.choice([0, 0, 1, 2])):
         terms = {name: draw.choice([1, 1, 2, -1]) for name in draw.sample(names, draw.randint(1, len(names)))}

@@ -2,8 +2,10 @@
 
 import json
 import os
+from collections import Counter
 from fractions import Fraction
 
+import networkx
 import pytest
 
 from kpreduce.checker.check import check
@@ -12,23 +14,24 @@ from kpreduce.solvers import flow_search
 from kpreduce.solvers.least import least_informative
 from kpreduce.solvers.regret import family_bound
 from kpreduce.solvers.solve import solve
-from tests.families import questions, random_family
-from tests.oracle import TIE, Truth
+from tests.families import around, questions, random_family
+from tests.oracle import TIE, Truth, kl
 
 SEEDS = range(int(os.environ.get("KPREDUCE_FAMILIES", 90)))
 
 
-@pytest.fixture(autouse=True)
-def guide_odd_seeds_by_the_lp(request, monkeypatch):
-    if request.node.callspec.params["seed"] % 2:
+@pytest.fixture(params=SEEDS)
+def seed(request, monkeypatch):
+    """With an odd seed the LP guides the search, as it does on large families."""
+    if request.param % 2:
         monkeypatch.setattr(flow_search, "SMALL_FAMILY", 0)
+    return request.param
 
 
 def backends(seed):
     return ["dp" if seed % 3 == 0 else "auto", "cpsat", "milp"]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 def test_answers_witnesses_and_certificates(seed):
     for data, expected, truth in questions(seed):
         problem = parse_document(data).problem()
@@ -48,7 +51,6 @@ def test_answers_witnesses_and_certificates(seed):
             assert not (solution.solver_status == "infeasible" and solution.witness and backend == "cpsat")
 
 
-@pytest.mark.parametrize("seed", SEEDS)
 def test_optimisation_forms(seed):
     data, _ = random_family(seed)
     truth, family = Truth(data), parse_document(data).family()
@@ -68,3 +70,30 @@ def test_optimisation_forms(seed):
         assert all(truth.is_confusing(member) for member in bound.binding)
         masses = [bound.measure[pair["state"]][pair["action"]] for pair in data["pairs"]]
         assert (truth.least_information(masses, truth.gain, True) or 1) > 1 - TIE
+
+
+def awkward_traits(seed):
+    data, _ = random_family(seed)
+    truth, pairs = Truth(data), data["pairs"]
+    optimal = networkx.Graph((pairs[x]["state"], target) for x in truth.optimal for target in pairs[x]["next"])
+
+    def rational(value):
+        return len(around(value)) == 3
+
+    divergences = [list(by_pair.values()) for _, by_pair in truth.members.values()]
+    return {
+        "K is a positive rational": (bound := truth.regret_bound()) and rational(bound),
+        "logarithms cancel": any(rational(sum(parts)) and not all(map(rational, parts)) for parts in divergences),
+        "infinite divergence": any(kl(p, other) is None for p in pairs for other in p.get("alternatives", [])),
+        "several optimal components": networkx.number_connected_components(optimal) > 1,
+        "no confusing member": not truth.qualifying(truth.gain, True),
+        "the reference is no member": truth.members and frozenset() not in truth.members,
+        "no member at all": not truth.members,
+    }
+
+
+def test_the_families_include_every_awkward_kind():
+    counts = Counter()
+    for seed in SEEDS:
+        counts.update({trait: bool(present) for trait, present in awkward_traits(seed).items()})
+    assert min(counts.values()) >= len(SEEDS) // 90, counts
