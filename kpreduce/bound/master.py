@@ -108,6 +108,7 @@ class Master:
         if (solution := self._programme.maximise(-self._costs, deadline.remaining())) is None:
             deadline.check()
             self._build()
+            self._programme.highs.setOptionValue("presolve", "on")
             if (solution := self._programme.maximise(-self._costs, deadline.remaining())) is None:
                 deadline.check()
                 raise LimitReached(Stop.PRECISION)
