@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 from kpreduce.bound.floats import Floats, Indices
 from kpreduce.bound.minor import Minor
 from kpreduce.bound.reference import PRECISION
+from kpreduce.bound.spaces import Space
 from kpreduce.exact.logs import LogSum
 from kpreduce.exact.numbers import ONE, ZERO, exact_float, exact_text, fraction, power_of_two_near, rational
 from kpreduce.limits import Deadline
@@ -126,7 +127,8 @@ class Proposal(NamedTuple):
                     rise = min(rise, room - short_decimal(float(left) * (1 - stretch)))
                 reward = reward._replace(mean=reward.mean + max(rise, ZERO))
             if self.rows is not None and reference.row_moves[pair] and self.divergences[place] > 0:
-                row = _stretched(row, self.rows[place].tolist(), self.top, stretch)
+                top = self.top if reference.space == Space.ALL else None
+                row = _stretched(row, self.rows[place].tolist(), top, stretch)
             if (reward, row) != before:
                 changes[pair] = reward, row
         return changes
@@ -147,7 +149,7 @@ def raised_past(reward: Reward, need: fmpq, room: fmpq | None) -> Reward:
     return reward._replace(mean=reward.mean + around(need, room)[1])
 
 
-def _stretched(row: Row, proposed: list[float], top: int, stretch: float) -> Row:
+def _stretched(row: Row, proposed: list[float], top: int | None, stretch: float) -> Row:
     """A row near the proposed one that sums to 1 and keeps every next state of ``row``."""
     moved = {}
     for (state, p), q in zip(row.items(), proposed, strict=False):
@@ -157,7 +159,7 @@ def _stretched(row: Row, proposed: list[float], top: int, stretch: float) -> Row
             if rise > -q
             else short_decimal(q * (1 - stretch) + 1e-200)
         )
-    if proposed[-1] > 0:
+    if top is not None and proposed[-1] > 0:
         moved[top] = moved.get(top, ZERO) + short_decimal(proposed[-1] * (1 + stretch))
     largest = max(moved, key=moved.__getitem__)
     moved[largest] += ONE - sum(moved.values(), ZERO)

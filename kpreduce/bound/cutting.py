@@ -55,6 +55,7 @@ class CuttingPlanes:
             cuts = []
             # The LP's solutions swing widely at first, and cuts taken at their running mean are deeper.
             self._centre = (self._centre + master.measure) / 2
+            self._centre[self._centre < 1e-40 * self._centre.max()] = 0
             for point in master.measure, self._centre:
                 values = self.pool.informations(positive(point), deadline)
                 least = values.min(initial=np.inf)

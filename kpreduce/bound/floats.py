@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
 from kpreduce.bound.spaces import Stop
@@ -20,11 +20,20 @@ _WIDEST_LOG = 150.0
 def floats(values: Iterable[fmpq]) -> Floats:
     """Each value to a relative 2^-50. Raises `LimitReached` if one is too large or small to compute with."""
     exact = list(values)
-    rounded = np.array([float(arb(value)) for value in exact], dtype=float)
+    with ctx.workprec(64):
+        rounded = np.array([float(arb(value)) for value in exact], dtype=float)
     sizes = np.abs(rounded[[bool(value) for value in exact]])
     if len(sizes) and not 1 / _LARGEST < sizes.min() <= sizes.max() < _LARGEST:
         raise LimitReached(Stop.PRECISION)
     return rounded
+
+
+def solved(matrix: Floats, right_side: Floats) -> Floats:
+    """A solution, or the best fit where rounding has made a regular matrix singular."""
+    try:
+        return np.asarray(np.linalg.solve(matrix, right_side))
+    except np.linalg.LinAlgError:
+        return np.asarray(np.linalg.pinv(matrix) @ right_side)
 
 
 def excess_over_log(z: Floats) -> Floats:

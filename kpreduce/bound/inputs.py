@@ -53,5 +53,5 @@ def read_measure(path: PathLike, mdp: MDP) -> dict[str, dict[str, fmpq]]:
     with located(path):
         content = parse_json(text)
         if isinstance(content, dict) and isinstance(content.get("space"), str) and "measure" in content:
-            content = content["measure"]
+            content = content.get("exact_measure", content["measure"])
         return mdp.by_pair(mdp.pair_values(content))

@@ -56,7 +56,7 @@ def conjugate_above(worth: float, visits: float, mean: float, room: float, varia
         return variance * worth * worth / (2 * visits)
     if visits == 0 or room == 0:
         return worth * room
-    price = worth / visits * (1 + 1e-15)
+    price = worth / visits * (1 + 4e-15)
     shift = shift_at(price, mean, room, 0.0)
     guess = max(-shift / (mean + shift) if mean > 0 else -price, 2.0**-52 - 1)
     return visits * (room * _excess_over_log(guess + price) + mean * _excess_over_log(guess))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from flint import ctx, fmpq
 
-from kpreduce.bound.floats import Floats, Indices, floats
+from kpreduce.bound.floats import Floats, Indices, floats, solved
 from kpreduce.bound.reference import PRECISION, Reference
 from kpreduce.bound.spaces import Space, Stop
 from kpreduce.errors import LimitReached
@@ -111,7 +111,7 @@ class Minor:
         if stop_at is not None:
             leak[stop_at] = 1e9
         for _ in range(30):
-            values = np.linalg.solve(self.outflow[:, policy].T + np.diag(leak), rewards[policy])
+            values = solved(self.outflow[:, policy].T + np.diag(leak), rewards[policy])
             scores = rewards - values @ self.outflow
             scores[policy] += 1e-13 * np.abs(values)
             if ((better := self.greedy(scores)) == policy).all():

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from kpreduce.bound.confusing import Proposal
-from kpreduce.bound.floats import Floats, Indices, first_crossing
+from kpreduce.bound.floats import Floats, Indices, first_crossing, solved
 from kpreduce.bound.minor import Minor
 from kpreduce.bound.tilts import Laws
 from kpreduce.limits import Deadline
@@ -54,7 +54,7 @@ class RayPool:
         minor, played = self.minor, np.array(pairs)
         system = minor.outflow[np.ix_(np.array([minor.node_of[pair] for pair in pairs]), played)]
         system[-1] = 1
-        masses = np.maximum(np.linalg.lstsq(system, np.eye(len(pairs))[-1], rcond=1e-15)[0], 1e-100)
+        masses = np.maximum(solved(system, np.eye(1, len(pairs), len(pairs) - 1)[0]), 1e-100)
         if not (cost := masses @ minor.reference.float_gaps[played]):
             return False
         order = np.argsort(-masses)
@@ -123,7 +123,7 @@ class RayPool:
             mass = np.zeros(minor.size)
             mass[node_of[list(played)]] = self._masses[number]
             # One pivot of the simplex method moves y to the neighbouring vertex.
-            edges = np.linalg.lstsq(matrix[:, policy], matrix[:, switches], rcond=1e-15)[0].T
+            edges = solved(matrix[:, policy], matrix[:, switches]).T
             steps = mass[nodes] / np.maximum(edges[places, nodes], 1e-100)
             moved = mass - steps[:, None] * edges
             moved[places, nodes] = steps

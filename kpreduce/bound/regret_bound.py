@@ -19,7 +19,7 @@ from kpreduce.bound.search import Search
 from kpreduce.bound.spaces import DEFAULT_SECONDS, Space, Stop
 from kpreduce.bound.wording import bracket_text
 from kpreduce.errors import InputError, LimitReached
-from kpreduce.exact.numbers import ZERO, Number, float_above, fraction, rational
+from kpreduce.exact.numbers import ZERO, Number, exact_text, float_above, fraction, rational
 from kpreduce.limits import Deadline, interruptible
 from kpreduce.mdp.bias import BiasOptimum, bias_optimum
 from kpreduce.mdp.model import MDP
@@ -74,6 +74,11 @@ class RegretBound:
             "space": self.space,
             "stopped": self.stopped,
             "measure": _in_floats(self.measure),
+            "exact_measure": self.measure
+            and {
+                state: {action: exact_text(mass) for action, mass in row.items()}
+                for state, row in self.measure.items()
+            },
             "policy": _in_floats(self.policy),
             "relaxed_measure": _in_floats(self.relaxed_measure),
             "unlimited": self.unlimited,

@@ -75,9 +75,8 @@ def _branch_and_bound(minor: Minor, bracket: Bracket, effort: Effort, deadline: 
                 planes.settle_and_grow(0.02 if gap == _STAGES[0] else min(tolerance / 10, 0.002), deadline)
                 bracket.raise_lower(planes.master, deadline)
                 # What the cutting planes leave of the tolerance is the tree's.
-                spare = max(
-                    1 - planes.cost / float(bracket.rest.lower) / (1 + 0.95 * tolerance), tolerance / 4
-                )
+                allowed = float(bracket.rest.lower) * (1 + 0.95 * tolerance)
+                spare = max(1 - planes.cost / allowed if allowed else 0, tolerance / 4)
                 known, measure = len(pool.classes), list(map(exact_float, planes.measure.tolist()))
                 if (information := tree.prove(measure, planes.least, spare, deadline)) is not None:
                     bracket.offer(made_invariant(minor, planes.measure, deadline), information)

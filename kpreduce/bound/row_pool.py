@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kpreduce.bound.confusing import ConfusingModel, Proposal
-from kpreduce.bound.floats import Floats, Indices, first_crossing
+from kpreduce.bound.floats import Floats, Indices, first_crossing, solved
 from kpreduce.bound.minor import MAX_DENSE_ENTRIES, Minor
 from kpreduce.bound.tilts import tilt_rows
 from kpreduce.limits import Deadline
@@ -220,7 +220,7 @@ def _evaluate(outflows: Floats, advantages: Floats) -> tuple[Floats, Floats]:
     """Stationary laws and potentials, for a stack of matrices I − P. A trace of discount keeps them regular."""
     systems = outflows + 1e-14 * np.eye(outflows.shape[-1])
     systems[..., 0] = 1
-    inverses = np.linalg.inv(systems)
+    inverses = solved(systems, np.eye(systems.shape[-1]))
     potentials = (inverses @ advantages[..., None])[..., 0]
     potentials[:, 0] = 0
     return np.maximum(inverses[:, 0], 0.0), potentials

@@ -18,13 +18,17 @@ from kpreduce.errors import LimitReached
 from kpreduce.exact.numbers import ZERO
 from kpreduce.limits import Deadline
 
+_LARGER_THAN_REWARDS = {
+    Space.REWARDS: [],
+    Space.SUPPORT: [Space.SUPPORT],
+    Space.ALL: [Space.SUPPORT, Space.ALL],
+}
+
 
 def distinct_spaces(reference: Reference) -> list[Reference]:
     """The reference in each space up to its own, leaving out a space that adds nothing to the one before."""
     chain = [replace(reference, space=Space.REWARDS)]
-    for space in [Space.SUPPORT, Space.ALL][
-        : [Space.REWARDS, Space.SUPPORT, Space.ALL].index(reference.space)
-    ]:
+    for space in _LARGER_THAN_REWARDS[reference.space]:
         if any((larger := replace(reference, space=space)).row_moves):
             chain.append(larger)
     return chain

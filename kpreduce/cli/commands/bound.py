@@ -1,17 +1,22 @@
 """``kpreduce bound``: a proved bracket on the regret lower bound K(M)."""
 
+import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kpreduce.bound.spaces import Space
+from kpreduce.bound.spaces import Space, Stop
 from kpreduce.cli.console import Exit, finish, note, outward, progress, say, say_json, say_table
 from kpreduce.cli.model_input import Axes, Law, RewardAxes, RewardModel, Source, Variance, load_input
 from kpreduce.cli.options import BackendOption, Json, TimeLimit
 from kpreduce.problems.kinds import Backend
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from kpreduce.bound.regret_bound import RegretBound
 
 app = typer.Typer()
@@ -25,6 +30,7 @@ SpaceOption = Annotated[
 ]
 _ROWS_SHOWN = 20
 _MODELS_SHOWN = 5
+_SECONDS_BETWEEN_LOG_LINES = 3
 
 
 @app.command("bound")
@@ -72,6 +78,11 @@ def command(
         picture_format(plot)
         refuse_overwrite(plot, [source])
     with located(source), progress() as show:
+        log = _log_of_long_run()
+
+        def report(lower: "Fraction", upper: "Fraction | None") -> None:
+            (show if sys.stderr.isatty() else log)(bracket_text("K(M)", lower, upper))
+
         result = regret_bound(
             document.family(),
             space,
@@ -80,7 +91,7 @@ def command(
             navigation=navigation,
             closed_forms=closed_forms,
             backend=backend,
-            progress=lambda lower, upper: show(bracket_text("K(M)", lower, upper)),
+            progress=report,
         )
     if as_json:
         say_json({"instance": source, **outward(result.lower, result.upper), **result.record()})
@@ -95,8 +106,21 @@ def command(
     finish(Exit.LIMIT if result.limited else Exit.ANSWERED)
 
 
+def _log_of_long_run() -> Callable[[str], None]:
+    """Notes every few seconds, for a run whose standard error goes to a file."""
+    start = last = time.monotonic()
+
+    def log(line: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            note(f"{last - start:.0f} s: {line}")
+
+    return log
+
+
 def _is_wide(result: "RegretBound") -> bool:
-    return result.stopped != "gap closed"
+    return result.stopped != Stop.CLOSED
 
 
 def _describe(result: "RegretBound", navigation: bool, full: bool) -> None:
