@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from kpreduce.bound.bracket import Bracket
-from kpreduce.bound.floats import Floats, floats
+from kpreduce.bound.floats import Floats, floats, solved
 from kpreduce.bound.master import Cut, Master
 from kpreduce.bound.measures import made_invariant
 from kpreduce.bound.minor import Minor
@@ -60,6 +60,20 @@ def _cheapest(minor: Minor, pairs: Sequence[int], costs: Floats, deadline: Deadl
     return master
 
 
+def _centred(gaps: Floats, outflow: Floats, potential: Floats, deadline: Deadline) -> Floats:
+    """Maximise the product of the slacks, by Newton's method. Each step about doubles the smallest."""
+    for _ in range(60):
+        deadline.check()
+        if (slacks := gaps + potential @ outflow).min() <= 0:
+            break
+        scaled = outflow[1:] / slacks
+        step = np.append(0.0, solved(scaled @ scaled.T, scaled.sum(axis=1)))
+        if (largest := np.abs(changes := step[1:] @ scaled).max()) < 0.01 or not np.isfinite(largest):
+            break
+        potential = potential + step / max(1, -2 * changes.min())
+    return potential
+
+
 def tuned_potential(minor: Minor, deadline: Deadline, masses: Floats | None = None) -> list[fmpq]:
     """A potential that makes the bound small or, given a measure with no zero, its information large.
 
@@ -73,7 +87,7 @@ def tuned_potential(minor: Minor, deadline: Deadline, masses: Floats | None = No
         return least_tilts(minor, pairs, potential, slacks) if slacks.min() > 0 else None
 
     best, least = minor.strict_potential(deadline), np.inf
-    potential = floats(best)
+    potential = _centred(gaps, outflow, floats(best), deadline)
     tilts, prices = tilts_at(potential), np.zeros(len(pairs))
     for turn in range(30):
         deadline.check()

@@ -5,15 +5,19 @@ The least informative δ tilts each pair at the price λ·y/μ, for the one λ t
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
 from kpreduce.bound.confusing import Proposal
 from kpreduce.bound.floats import Floats, Indices, first_crossing, solved
-from kpreduce.bound.minor import Minor
+from kpreduce.bound.minor import MAX_DENSE_ENTRIES, Minor
 from kpreduce.bound.tilts import Laws
 from kpreduce.limits import Deadline
 from kpreduce.mdp.graph import closed_classes
+
+# A merged node can have thousands of pairs, so only a sample of the switches is tried each time.
+_MOST_SWITCHES = 100
 
 
 def cheapest_shifts(
@@ -42,6 +46,7 @@ class RayPool:
         self.classes: list[tuple[int, ...]] = []
         self.multipliers = np.zeros(0)
         self._known: set[frozenset[int]] = set()
+        self._draws = np.random.default_rng(0)
         self._masses: list[Floats] = []
         self._pairs = self._starts = self._groups = np.zeros(0, np.int64)
         self._all_masses = self._shifts = self._values = np.zeros(0)
@@ -112,13 +117,14 @@ class RayPool:
         matrix = np.vstack([minor.outflow[:-1], reference.float_gaps])
         policies: list[tuple[Indices, int]] = []
         pairs, masses, starts = [], [], []
-        for number in numbers:
+        for number in islice(numbers, MAX_DENSE_ENTRIES // (_MOST_SWITCHES * minor.size)):
             deadline.check()
             played = self.classes[number]
             policy = np.array(minor.completed(played))
             switches = np.array(
                 [x for pair in played for x in minor.pairs_at[node_of[pair]] if x != pair], int
             )
+            switches = self._draws.permutation(switches)[:_MOST_SWITCHES]
             nodes, places = node_of[switches], np.arange(len(switches))
             mass = np.zeros(minor.size)
             mass[node_of[list(played)]] = self._masses[number]

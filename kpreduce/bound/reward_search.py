@@ -10,7 +10,7 @@ from kpreduce.bound.cutting import CuttingPlanes
 from kpreduce.bound.listing import listed_pool, pool_information_below
 from kpreduce.bound.measures import made_invariant
 from kpreduce.bound.minor import Minor
-from kpreduce.bound.potential_bound import bound_by_potential
+from kpreduce.bound.potential_bound import bound_by_potential, tuned_potential
 from kpreduce.bound.rays import RayPool
 from kpreduce.bound.spaces import Stop
 from kpreduce.errors import LimitReached
@@ -20,6 +20,8 @@ from kpreduce.limits import Deadline, GracePeriod
 # Each stage of the branch and bound costs more than the last, and leaves a bound in case time runs out.
 _STAGES = (fmpq(1, 2), fmpq(1, 5), fmpq(1, 20), fmpq(1, 100), fmpq(1, 10**4))
 _MOST_FRUITLESS = 3
+# With more nodes than this the first stage may not end, so a better bound to fall back on is worth its time.
+_SURELY_QUICK = 40
 
 
 @contextmanager
@@ -65,6 +67,8 @@ def _branch_and_bound(minor: Minor, bracket: Bracket, effort: Effort, deadline: 
     with keeping_lower_bound(planes, bracket):
         planes.settle_and_grow(0.02, deadline)
         bracket.raise_lower(planes.master, deadline)
+        if minor.size > _SURELY_QUICK:
+            bound_by_potential(minor, tuned_potential(minor, deadline), bracket, deadline)
         from kpreduce.bound.tree import Tree
 
         tree = Tree(pool, deadline)
