@@ -80,7 +80,9 @@ def gap_text(result):
 
 def target():
     header("models", "states of the minor", "closed to 1%", "median s", "slowest s")
-    groups = {f"random 30×3, {n} successors": first_models(10, False, 30, 3, n) for n in (1, 2, 3)}
+    groups = {
+        f"random 30×3, {n} successor" + "s" * (n > 1): first_models(10, False, 30, 3, n) for n in (1, 2, 3)
+    }
     groups["5×5 grid"] = [grid(seed=seed) for seed in range(10)]
     groups["5×5 slippery grid"] = [slippery_grid(5, seed) for seed in range(10)]
     for name, models in groups.items():
