@@ -37,7 +37,7 @@ def printable(value: object) -> str:
 
 def say(line: object = "") -> None:
     """Print one line of the result."""
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"  # The progress display's stand-in names none.
     try:
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except OSError as error:

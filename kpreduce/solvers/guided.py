@@ -36,7 +36,7 @@ class GuidedSearch:
             return None
         node.rarity, optimum = region.rarity, relaxed.optimum
         # Of two options at one pair the later is kept: the one played more or, failing that, taken more.
-        support = np.flatnonzero(optimum.played + optimum.taken > _NOISE)
+        support = np.flatnonzero(region.viable & (optimum.played + optimum.taken > _NOISE))
         choice = tree.completed(
             node, support[np.lexsort((optimum.taken[support], optimum.played[support]))].tolist()
         )

@@ -23,25 +23,23 @@ class LapSearch:
     def __init__(self, tree: Tree, laps: Laps, gain: LapRow) -> None:
         self._tree, self._goal = tree, tree.goal
         self._laps, self._gain = laps, gain
-        self._ranking = exact_ranking(self._goal.costs) if self._goal.minimise else None
+        # With no side constraints, the engine can minimise the cost itself.
+        self._direct = self._goal.minimise and not self._goal.options.constraints
+        self._ranking = exact_ranking(self._goal.costs) if self._direct else None
 
     def examine(self, node: Node) -> Split | None:
         groups = self._gain.groups
         if node.depth:
-            pair_of = self._goal.options.pair_of
-            groups = [[o for o in group if o in node.domains.get(pair_of[o], (o,))] for group in groups]
+            groups = [[option for option in group if self._tree.allows(node, option)] for group in groups]
         multipliers, preference = self._multipliers(node, groups)
-        if self._goal.minimise and not self._goal.options.constraints:
-            played = self._cheapest(node, groups)
-        else:
-            played = self._any_within(node, groups, multipliers)
+        played = self._cheapest(node, groups) if self._direct else self._any_within(node, groups, multipliers)
         if played is None:
             return None
         choice = self._tree.completed(node, played)
         if culprits := self._tree.overdrawn(node, choice):
-            if self._goal.options.constraints:
-                return Split("skip", min(culprits, key=lambda option: preference.get(option, 0.0)))
-            return None  # Even the cheapest choice is over the budget.
+            if self._direct:
+                return None  # Even the cheapest choice is over the budget.
+            return Split("skip", min(culprits, key=lambda option: preference.get(option, 0.0)))
         return self._settle(node, choice)
 
     def _settle(self, node: Node, choice: list[int]) -> Split | None:
@@ -55,7 +53,7 @@ class LapSearch:
             # No rounding can separate a member whose logarithms cancel to exactly α.
             if goal.alpha.below(goal.information(choice)):
                 raise TooCoarse
-        elif self._ranking is not None and not goal.options.constraints:
+        elif self._ranking is not None:
             return None
         return self._tree.split_on_cost(node, choice)
 

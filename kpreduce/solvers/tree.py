@@ -81,10 +81,15 @@ class Tree:
         rows = zip(node.excess, self.slacks(node), strict=True)
         return {option for excess, slack in rows for option, amount in excess.items() if amount > slack}
 
+    def allows(self, node: Node, option: int) -> bool:
+        pair = self.goal.options.pair_of[option]
+        return option in node.domains.get(pair, (pair,))
+
     def completed(self, node: Node, played: Iterable[int]) -> list[int]:
-        """The given options, and at every other pair the option that strains the rows least."""
+        """A choice within the node: the given options that it allows, and elsewhere the least straining."""
         pair_of = self.goal.options.pair_of
-        choice = {pair_of[option]: option for option in played}
+        # An LP can leave a trace on an option that the node has ruled out.
+        choice = {pair_of[option]: option for option in played if self.allows(node, option)}
         strained = {pair_of[option] for excess in node.excess[1:] for option in excess}
         for pair, domain in node.domains.items():
             if pair in choice:
@@ -107,10 +112,9 @@ class Tree:
 
     def split_on_cost(self, node: Node, choice: Sequence[int]) -> Split | None:
         """Get past a choice whose information is not below α, though the rounded budget admits it."""
-        pair_of = self.goal.options.pair_of
-        for option in choice:
-            if option in self.goal.costs and len(node.domains[pair_of[option]]) > 1:
-                return Split("skip", option)
+        fixed = {domain[0] for domain in node.domains.values() if len(domain) == 1}
+        if self.goal.information(fixed).below(self.goal.alpha):
+            return Split("skip", next(o for o in choice if o in self.goal.costs and o not in fixed))
         self.record(["spent"])
         return None
 

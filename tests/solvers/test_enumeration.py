@@ -75,7 +75,9 @@ def test_optimisation_forms(seed):
 def awkward_traits(seed):
     data, _ = random_family(seed)
     truth, pairs = Truth(data), data["pairs"]
-    optimal = networkx.Graph((pairs[x]["state"], target) for x in truth.optimal for target in pairs[x]["next"])
+    optimal = networkx.Graph(
+        (pairs[x]["state"], target) for x in truth.optimal for target in pairs[x]["next"]
+    )
 
     def rational(value):
         return len(around(value)) == 3
@@ -83,8 +85,12 @@ def awkward_traits(seed):
     divergences = [list(by_pair.values()) for _, by_pair in truth.members.values()]
     return {
         "K is a positive rational": (bound := truth.regret_bound()) and rational(bound),
-        "logarithms cancel": any(rational(sum(parts)) and not all(map(rational, parts)) for parts in divergences),
-        "infinite divergence": any(kl(p, other) is None for p in pairs for other in p.get("alternatives", [])),
+        "logarithms cancel": any(
+            rational(sum(parts)) and not all(map(rational, parts)) for parts in divergences
+        ),
+        "infinite divergence": any(
+            kl(p, other) is None for p in pairs for other in p.get("alternatives", [])
+        ),
         "several optimal components": networkx.number_connected_components(optimal) > 1,
         "no confusing member": not truth.qualifying(truth.gain, True),
         "the reference is no member": truth.members and frozenset() not in truth.members,

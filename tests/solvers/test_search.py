@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from kpreduce.checker.check import check
+from kpreduce.crosscheck.thresholds import generate_problem
 from kpreduce.errors import InputError
 from kpreduce.knapsack.model import Knapsack
 from kpreduce.mdp.examples import random_sparse
@@ -18,6 +19,7 @@ from kpreduce.reduction.reduce import reduce
 from kpreduce.solvers import cpsat, milp
 from kpreduce.solvers.choice_model import Proposal
 from kpreduce.solvers.least import least_informative
+from kpreduce.solvers.linear_programme import LinearProgramme
 from kpreduce.solvers.regret import family_bound
 from kpreduce.solvers.solve import solve
 from tests.families import random_row, with_measure
@@ -113,6 +115,26 @@ def test_a_solver_that_lies_changes_nothing(monkeypatch, backend, lie):
         reduce(THREE_ITEMS, "confusing-model", 22).problem, backend=backend.__name__.split(".")[-1]
     )
     assert (solution.answer, solution.witness, solution.engine) == ("yes", ("item-2", "item-3"), "dp")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_lp_solver_that_lies_changes_nothing(seed, monkeypatch):
+    sides = {
+        side: generate_problem("side-constraints", 6, alternatives=12, seed=seed, answer=side)
+        for side in ("yes", "no")
+    }
+    honest, noise = LinearProgramme.maximise, np.random.default_rng(seed)
+
+    def lying(*arguments):
+        solved = honest(*arguments)
+        if solved is None or noise.random() < 0.1:
+            return None
+        return [part + noise.normal(size=len(part)) * noise.choice([0, 1e-8, 1e-3, 1]) for part in solved]
+
+    monkeypatch.setattr(LinearProgramme, "maximise", lying)
+    for side, problem in sides.items():
+        solution = solve(problem)
+        assert solution.answer == check(problem, solution.certificate).answer == side
 
 
 def test_dp_is_refused_where_choices_are_not_in_series():
