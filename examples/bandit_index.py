@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 from scipy.special import rel_entr
 
-from kpreduce.plots.regret import compare_regret, plot_regret
+from kpreduce import compare_regret, plot_regret
 
 
 def imed(envs, steps, seed):

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 
 from kpreduce.episodic import hard_mdp
-from kpreduce.plots.regret import compare_regret, plot_regret
+from kpreduce import compare_regret, plot_regret
 
 
 def ucbvi(env, episodes, seed):

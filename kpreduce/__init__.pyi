@@ -1,9 +1,11 @@
 from . import episodic as episodic
+from .bound.informative import Informativeness as Informativeness
 from .bound.informative import check_measure as check_measure
 from .bound.local import construct_confusing_model as construct_confusing_model
 from .bound.local import local_modification as local_modification
 from .bound.neighbourhoods import least_improvement_radius as least_improvement_radius
 from .bound.neighbourhoods import neighbourhood_bound as neighbourhood_bound
+from .bound.regret_bound import RegretBound as RegretBound
 from .bound.regret_bound import regret_bound as regret_bound
 from .bound.unlikelihood import unlikelihood as unlikelihood
 from .checker.check import CheckResult as CheckResult
@@ -11,12 +13,16 @@ from .checker.check import check as check
 from .crosscheck.campaign import Campaign as Campaign
 from .crosscheck.campaign import verify as verify
 from .crosscheck.families import generate_family as generate_family
+from .crosscheck.manifest import Suite as Suite
 from .crosscheck.manifest import read_suite as read_suite
 from .crosscheck.outcomes import Status as Status
 from .crosscheck.report import write_report as write_report
+from .crosscheck.scoring import Score as Score
 from .crosscheck.scoring import score as score
 from .crosscheck.suites import build_suite as build_suite
 from .crosscheck.thresholds import generate_problem as generate_problem
+from .crosscheck.thresholds import lifted_gain as lifted_gain
+from .crosscheck.thresholds import visit_counts as visit_counts
 from .errors import InputError as InputError
 from .errors import KpreduceError as KpreduceError
 from .errors import LimitReached as LimitReached
@@ -38,6 +44,7 @@ from .knapsack.read import read_knapsacks as read_knapsacks
 from .knapsack.solve import KnapsackSolution as KnapsackSolution
 from .knapsack.solve import solve_knapsack as solve_knapsack
 from .knapsack.walk import find_instances as find_instances
+from .knapsack.write import knapsack_text as knapsack_text
 from .knapsack.write import write_knapsack as write_knapsack
 from .mdp import examples as examples
 from .mdp.analysis import Analysis as Analysis

@@ -61,7 +61,11 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [only] if only in names else names:
-        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
+        part = import_module(f"{commands.__name__}.{name}").app
+        for command in part.registered_commands:
+            # Given outright, a summary is wrapped in the list of commands and not cut short.
+            command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
+        app.add_typer(part)
     return app
 
 

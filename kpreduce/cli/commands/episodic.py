@@ -11,7 +11,9 @@ from kpreduce.cli.options import Json
 from kpreduce.errors import InputError, quoted
 from kpreduce.files import STANDARD_STREAM
 
-app = typer.Typer(name="episodic", no_args_is_help=True)
+app = typer.Typer(
+    name="episodic", no_args_is_help=True, short_help="Hard episodic MDPs and their minimax bounds."
+)
 
 States = Annotated[int, typer.Option(metavar="S", help="The number of states; 4 gives Figure 1.")]
 Actions = Annotated[int, typer.Option(metavar="A", help="The number of actions.")]

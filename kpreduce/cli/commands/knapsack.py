@@ -23,7 +23,7 @@ app = typer.Typer()
 @app.command("knapsack")
 def knapsack(
     paths: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="Knapsack files or folders; - is standard input.")
+        list[str], typer.Argument(metavar="FILE", help="Knapsack files or folders; - is standard input.")
     ],
     instance: Instance = None,
     capacity: Capacity = None,

@@ -23,7 +23,7 @@ def command(
     paths: Annotated[
         list[str],
         typer.Argument(
-            metavar="PATH...",
+            metavar="PATH",
             help="Knapsack files, problem files, suites, folders, or names such as knapPI_3_200_1000_7.",
         ),
     ],
