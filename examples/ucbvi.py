@@ -8,8 +8,8 @@ import sys
 import gymnasium
 import numpy as np
 
-from kpreduce.episodic import hard_mdp
 from kpreduce import compare_regret, plot_regret
+from kpreduce.episodic import hard_mdp
 
 
 def ucbvi(env, episodes, seed):

@@ -48,11 +48,21 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique_keys, parse_float=Decimal, parse_int=_integer)
     except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}") from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: not valid JSON: {_json_fault(text, error)}") from None
     except RecursionError:
         raise InputError(f"nested more than {MAX_NESTING} deep") from None
     except ArithmeticError:
         raise InputError("a number's exponent is too large") from None
+
+
+def _json_fault(text: str, error: json.JSONDecodeError) -> str:
+    before, rest = text[: error.pos].rstrip(), text[error.pos :]
+    if not rest:
+        return "the file is cut short" if before else "the file is empty"
+    if before.endswith(",") and rest[0] in "]}":
+        return f"a comma stands before {rest[0]}"
+    return f"{error.msg.removesuffix(' at')} at {quoted(rest[:20])}"
 
 
 def _integer(text: str) -> int | Decimal:
