@@ -14,10 +14,9 @@ from kpreduce.bound.dual_simplex import factorise, maximise
 from kpreduce.bound.floats import Floats, Indices
 from kpreduce.bound.leaf import MARGIN, ceiling, conjugate_above, shift_at, trim
 
-# The entries of `Stack.state`.
-OPEN, TARGET, LEAST, TOLERANCE = range(4)
-# How `explore` ends: as asked, at a box that holds at most one class, or at one that it cannot split.
-PAUSED, ONE_CLASS, STUCK = range(3)
+# How `explore` ends: as asked; at a box that holds at most one class; at a point whose information is too low;
+# or at a box that it cannot split.
+PAUSED, ONE_CLASS, LOW_POINT, STUCK = range(4)
 
 
 class Polytope(NamedTuple):
@@ -33,35 +32,20 @@ class Polytope(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """A stack of open boxes, each with a basis and a multiplier λ to start from.
-
-    ``found[j]`` is the least informative point seen whose largest term is pair j's, and ``found_values[j]``
-    its information. ``state`` holds the number of open boxes, the information θ to prove, the least seen,
-    and the share by which θ is kept below that.
-    """
+    """Open boxes, each with a basis and a multiplier λ to start from, and the last LP's solution."""
 
     lows: Floats
     highs: Floats
     bases: Indices
     multipliers: Floats
-    found: Floats
-    found_values: Floats
-    state: Floats
+    point: Floats
 
 
-def new_stack(high: Floats, basis: Indices, least: float, tolerance: float) -> Stack:
+def new_stack(high: Floats, basis: Indices, multiplier: float) -> Stack:
     count, depth = len(high), 500 + 12 * len(high)
-    highs = np.zeros((depth, count))
+    lows, highs = np.zeros((depth, count)), np.zeros((depth, count))
     highs[0] = high
-    return Stack(
-        lows=np.zeros((depth, count)),
-        highs=highs,
-        bases=np.tile(basis, (depth, 1)),
-        multipliers=np.full(depth, 2.0 * least),
-        found=np.zeros((count, count)),
-        found_values=np.full(count, least * (1 - tolerance / 20)),
-        state=np.array([1, least * (1 - tolerance), least, tolerance]),
-    )
+    return Stack(lows, highs, np.tile(basis, (depth, 1)), np.full(depth, multiplier), np.zeros(count))
 
 
 @njit(cache=True, error_model="numpy")
@@ -106,37 +90,26 @@ def _best_multiplier(
 
 
 @njit(cache=True, error_model="numpy")
-def _dual_value(y: Polytope, point: Floats, multiplier: float) -> tuple[float, int]:
-    value, leader, largest = multiplier, 0, 0.0
+def _dual_value(y: Polytope, point: Floats, multiplier: float) -> float:
+    value = multiplier
     for j in range(len(point)):
-        term = _term(y, j, multiplier * point[j])
-        value -= term
-        if term > largest:
-            leader, largest = j, term
-    return value, leader
+        value -= _term(y, j, multiplier * point[j])
+    return value
 
 
 @njit(cache=True, error_model="numpy")
-def _record(y: Polytope, stack: Stack, point: Floats, multiplier: float) -> None:
-    """Keep a point that is less informative than the target allows, and lower the target."""
-    state = stack.state
-    value, leader = _dual_value(y, point, multiplier)
-    if value < max(stack.found_values[leader], state[LEAST]):
-        multiplier = _best_multiplier(y, point, point, point, multiplier, 40)
-        value, leader = _dual_value(y, point, multiplier)
-        # The value is the point's information only if it falls on both sides of this λ.
-        before = after = 0.0
-        for j in range(len(point)):
-            before += _slope(y, j, 0.999 * multiplier, point[j])
-            after += _slope(y, j, 1.001 * multiplier, point[j])
-        if after < 1 + 1e-6 or (before > 1 and multiplier > 1e-9):
-            return
-        if value < stack.found_values[leader]:
-            stack.found_values[leader] = value
-            for j in range(len(point)):
-                stack.found[leader, j] = point[j]
-        if value < state[LEAST]:
-            state[LEAST], state[TARGET] = value, min(state[TARGET], value * (1 - state[TOLERANCE]))
+def _is_below(y: Polytope, point: Floats, multiplier: float, information: float) -> bool:
+    """Whether a point seems to have less than this information."""
+    if _dual_value(y, point, multiplier) >= information:
+        return False
+    multiplier = _best_multiplier(y, point, point, point, multiplier, 40)
+    # The dual value is the point's information only if it falls on both sides of this λ.
+    before = after = 0.0
+    for j in range(len(point)):
+        before += _slope(y, j, 0.999 * multiplier, point[j])
+        after += _slope(y, j, 1.001 * multiplier, point[j])
+    is_peak = after > 1 + 1e-6 and (before < 1 or multiplier < 1e-9)
+    return is_peak and _dual_value(y, point, multiplier) < information
 
 
 @njit(cache=True, error_model="numpy")
@@ -195,9 +168,12 @@ def tighten(matrix: Floats, tableau: Floats, basis: Indices, low: Floats, high: 
 
 
 @njit(cache=True, error_model="numpy")
-def explore(y: Polytope, stack: Stack, boxes: int) -> int:
-    """Handle up to ``boxes`` boxes, depth first."""
-    matrix, state = y.matrix, stack.state
+def explore(y: Polytope, stack: Stack, top: int, target: float, alarm: float, boxes: int) -> tuple[int, int]:
+    """Handle up to ``boxes`` boxes, depth first from the one at ``top``. Returns how it ended, and the new top.
+
+    A box is closed once all its classes have information ``target``. A point below ``alarm`` ends the call.
+    """
+    matrix, point = y.matrix, stack.point
     rows, count = matrix.shape
     tableau, basis, played = (
         np.zeros((rows, count + rows)),
@@ -205,9 +181,8 @@ def explore(y: Polytope, stack: Stack, boxes: int) -> int:
         np.zeros(rows, np.int64),
     )
     at_low, at_high, slopes, errors = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
-    point, prices = np.zeros(count), np.zeros(rows)
+    prices = np.zeros(rows)
     for handled in range(boxes):
-        top = int(state[OPEN]) - 1
         if top < 0:
             break
         low, high, multiplier = stack.lows[top], stack.highs[top], stack.multipliers[top]
@@ -236,24 +211,25 @@ def explore(y: Polytope, stack: Stack, boxes: int) -> int:
                     secant = at_low[j] + slopes[j] * (point[j] - low[j])
                     errors[j] = secant - _term(y, j, multiplier * point[j])
             most = ceiling(matrix, prices, low, high, at_low, at_high)
-            surplus = most - multiplier + state[TARGET] + MARGIN * (abs(most) + multiplier + state[TARGET])
+            surplus = most - multiplier + target + MARGIN * (abs(most) + multiplier + target)
             closed = surplus <= 0
             if closed:
                 break
             better = _best_multiplier(y, point, low, high, multiplier, 4)
             trim(low, high, at_low, at_high, surplus)
             if surplus > 0.7 * previous:
-                _record(y, stack, point, multiplier)
+                if _is_below(y, point, multiplier, alarm):
+                    return LOW_POINT, top
                 break
             previous, multiplier = surplus, multiplier * (better / multiplier) ** (1 / (1 + attempt))
         if closed:
-            state[OPEN] -= 1
+            top -= 1
             continue
         if decided:
-            return ONE_CLASS
+            return ONE_CLASS, top
         chosen = _pair_to_split(low, high, point, errors, surplus)
         if chosen < 0 or top + 1 == len(stack.lows):
-            return STUCK
+            return STUCK, top
         width = high[chosen] - low[chosen]
         split = low[chosen] + width * min(max((point[chosen] - low[chosen]) / width, 0.4), 0.6)
         for j in range(count):
@@ -262,5 +238,5 @@ def explore(y: Polytope, stack: Stack, boxes: int) -> int:
             stack.bases[top, i] = stack.bases[top + 1, i] = basis[i]
         stack.multipliers[top] = stack.multipliers[top + 1] = multiplier
         high[chosen] = stack.lows[top + 1, chosen] = split
-        state[OPEN] += 1
-    return PAUSED
+        top += 1
+    return PAUSED, top

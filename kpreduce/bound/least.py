@@ -14,7 +14,7 @@ from kpreduce.bound.potential_bound import pair_costs, plain_potentials, tuned_p
 from kpreduce.bound.rays import RayPool
 from kpreduce.bound.row_search import constructed_models, seeded_pool, within
 from kpreduce.bound.single_pair import SinglePairs
-from kpreduce.exact.numbers import ZERO
+from kpreduce.exact.numbers import ONE, ZERO
 from kpreduce.limits import Deadline
 
 _STARTS_KEPT = 20
@@ -85,9 +85,11 @@ class Least:
             from kpreduce.bound.tree import Tree
 
             tree = tree or Tree(pool, self._deadline)
-            tolerance = min(0.9 * (1 - 1 / least), 0.2)
-            if (bound := tree.prove(self._measure, least, tolerance, self._deadline)) is not None:
-                return bound
+            if (
+                tree.prove(floats(self._measure), min(least, 1.25), 1.0, self._deadline, self._measure)
+                is not None
+            ):
+                return ONE
             if (lowered := self.descend(pool)) >= least:
                 break
             least = lowered

@@ -71,6 +71,10 @@ class RayPool:
         classes = closed_classes([self.minor.rows[pair] for pair in policy])
         return sum(self.add([policy[node] for node in nodes]) for nodes in classes) > 0
 
+    def masses(self, number: int) -> Floats:
+        """A class's stationary law over all the model's pairs, scaled so that Σ y·Δ = 1."""
+        return np.bincount(self.classes[number], self._masses[number], len(self.minor.rows)).astype(float)
+
     def seed(self, deadline: Deadline) -> None:
         """Add a cheap class through each pair."""
         for pair in self.minor.pairs:

@@ -78,12 +78,12 @@ def _branch_and_bound(minor: Minor, bracket: Bracket, effort: Effort, deadline: 
                 tolerance = bracket.tolerance(gap)
                 planes.settle_and_grow(0.02 if gap == _STAGES[0] else min(tolerance / 10, 0.002), deadline)
                 bracket.raise_lower(planes.master, deadline)
-                # What the cutting planes leave of the tolerance is the tree's.
-                allowed = float(bracket.rest.lower) * (1 + 0.95 * tolerance)
+                # What the cutting planes leave of the tolerance is the tree's, but for a tenth kept for top-ups.
+                allowed = float(bracket.rest.lower) * (1 + 0.9 * tolerance)
                 spare = max(1 - planes.cost / allowed if allowed else 0, tolerance / 4)
-                known, measure = len(pool.classes), list(map(exact_float, planes.measure.tolist()))
-                if (information := tree.prove(measure, planes.least, spare, deadline)) is not None:
-                    bracket.offer(made_invariant(minor, planes.measure, deadline), information)
+                known, target = len(pool.classes), planes.least * (1 - spare)
+                if (measure := tree.prove(planes.measure, planes.least, target, deadline)) is not None:
+                    bracket.offer(made_invariant(minor, measure, deadline), exact_float(target))
                 fruitless += len(pool.classes) == known
                 if bracket.within(effort.enough):
                     deadline = effort.last_stretch(deadline)

@@ -9,10 +9,10 @@ from kpreduce.bound.dual_simplex import factorise
 from kpreduce.bound.floats import Floats, floats
 from kpreduce.bound.leaf import MAX_TERMS
 from kpreduce.bound.listing import pool_information_below
-from kpreduce.bound.rays import RayPool
+from kpreduce.bound.rays import RayPool, cheapest_shifts
 from kpreduce.bound.spaces import Stop
 from kpreduce.errors import LimitReached
-from kpreduce.exact.numbers import exact_float, float_below
+from kpreduce.exact.numbers import exact_float
 from kpreduce.limits import Deadline
 
 
@@ -38,39 +38,59 @@ class Tree:
                 factorise(self._matrix, tableau, self._basis, self._basis.copy())
             boxes.tighten(self._matrix, tableau, self._basis, np.zeros(count), self._high, column)
 
-    def prove(self, measure: list[fmpq], least: float, tolerance: float, deadline: Deadline) -> fmpq | None:
-        """An information that every confusing model has, about a share ``tolerance`` below ``least``.
+    def prove(
+        self,
+        masses: Floats,
+        least: float,
+        target: float,
+        deadline: Deadline,
+        measure: list[fmpq] | None = None,
+    ) -> Floats | None:
+        """A measure, nowhere below ``masses``, under which every confusing model has information ``target``.
 
-        None if a class turns up that is markedly less informative than ``least``.
+        Where a class has markedly less than ``least``, visits to it are added. More visits never tell less, so
+        the boxes closed so far stay closed. If ``masses`` rounds a given ``measure``, the result is None instead.
         """
-        pairs, masses = self._pairs, floats(measure)
+        pairs = self._pairs
         nodes, laws = np.array(self._minor.node_of)[pairs], self._minor.reference.laws.at(pairs)
-        polytope = boxes.Polytope(self._matrix, nodes, self._onward, masses[pairs], *laws)
-        stack = boxes.new_stack(self._high, self._basis, least, tolerance)
-        state = stack.state
-        useless = state[boxes.TARGET] * (1 - tolerance / 20)
-        while state[boxes.OPEN] and state[boxes.TARGET] >= useless:
+        stack, top = boxes.new_stack(self._high, self._basis, 2 * least), 0
+        alarm, slice_size = least - (least - target) / 10, 1 + 2_000_000 // self._matrix.size
+        while top >= 0:
             deadline.check()
-            outcome = boxes.explore(polytope, stack, 1 + 2_000_000 // self._matrix.size)
+            polytope = boxes.Polytope(self._matrix, nodes, self._onward, masses[pairs], *laws)
+            outcome, top = boxes.explore(polytope, stack, top, target, alarm, slice_size)
+            if outcome == boxes.PAUSED:
+                continue
             if outcome == boxes.STUCK:
                 raise LimitReached(Stop.PRECISION)
-            if outcome == boxes.ONE_CLASS:
-                state[boxes.OPEN] -= 1
-                played = pairs[stack.lows[int(state[boxes.OPEN])] > 0].tolist()
-                bound = self._exactly(played, measure, masses, deadline)
-                if bound is not None:
-                    state[boxes.TARGET] = min(state[boxes.TARGET], float_below(bound))
-        for point in stack.found[stack.found.any(axis=1)]:
-            deadline.check()
-            self._pool.add_beneath(np.bincount(pairs, point, len(masses)).astype(float), positive(masses))
-        return exact_float(state[boxes.TARGET]) if state[boxes.TARGET] >= useless else None
+            if outcome == boxes.LOW_POINT:
+                weak = np.bincount(pairs, stack.point, len(masses)).astype(float)
+            else:
+                # Rounding cannot tell a class that just fails to beat g★, with its means at 1, from one that does.
+                alone = RayPool(self._minor)
+                alone.add_policy(self._minor.completed(pairs[stack.lows[top] > 0].tolist()))
+                exact = measure or list(map(exact_float, masses.tolist()))
+                bound = pool_information_below(alone, exact, masses, deadline)
+                if bound is None or bound >= exact_float(target):
+                    top -= 1
+                    continue
+                weak = alone.masses(int(alone.informations(positive(masses), deadline).argmin()))
+            self._pool.add_beneath(weak, positive(masses))
+            if measure or (topped_up := self._topped_up(masses, weak, least, (least + alarm) / 2)) is None:
+                return None
+            masses = topped_up
+        return masses
 
-    def _exactly(
-        self, played: list[int], measure: list[fmpq], masses: Floats, deadline: Deadline
-    ) -> fmpq | None:
-        """Rounding cannot tell a class that just fails to beat g★, with its means at 1, from one that does."""
-        alone = RayPool(self._minor)
-        policy = self._minor.completed(played)
-        alone.add_policy(policy)
-        self._pool.add_policy(policy)
-        return pool_information_below(alone, measure, masses, deadline)
+    def _topped_up(self, masses: Floats, weak: Floats, aim: float, enough: float) -> Floats | None:
+        """Add a multiple of the invariant measure ``weak``, by Newton's method, until it is seen well enough."""
+        played = np.flatnonzero(weak)
+        laws, group, multiplier = self._minor.reference.laws.at(played), np.zeros_like(played), np.ones(1)
+        for step in range(60):
+            weights = positive(masses)[played]
+            [information], multiplier, shifts = cheapest_shifts(
+                laws, group, weak[played], weights, multiplier, 1e-11
+            )
+            if information >= enough:
+                return masses if step else None
+            masses = masses + weak * (aim - information) / (weak[played] @ laws.divergence(shifts))
+        return None
