@@ -141,10 +141,9 @@ class RowPool:
         informations = np.where(found, (weights[policies] * models.divergences).sum(axis=1), np.inf)
         for place, (number, information) in enumerate(zip(chosen.tolist(), informations, strict=True)):
             if information < self._values[number]:
-                self._values[number], self._proposals[number] = (
-                    information,
-                    (models, place, played[place].argmax()),
-                )
+                # The chain may have several classes. The one that counts holds the node that gains most.
+                start = (played[place] * models.advantages[place]).argmax()
+                self._values[number], self._proposals[number] = information, (models, place, start)
         return informations
 
     def informations(self, weights: Floats, deadline: Deadline) -> Floats:
