@@ -1,4 +1,5 @@
 from . import episodic as episodic
+from .bound.confusing import ConfusingModel as ConfusingModel
 from .bound.informative import Informativeness as Informativeness
 from .bound.informative import check_measure as check_measure
 from .bound.local import construct_confusing_model as construct_confusing_model
@@ -7,6 +8,7 @@ from .bound.neighbourhoods import least_improvement_radius as least_improvement_
 from .bound.neighbourhoods import neighbourhood_bound as neighbourhood_bound
 from .bound.regret_bound import RegretBound as RegretBound
 from .bound.regret_bound import regret_bound as regret_bound
+from .bound.spaces import Space as Space
 from .bound.unlikelihood import unlikelihood as unlikelihood
 from .checker.check import CheckResult as CheckResult
 from .checker.check import check as check

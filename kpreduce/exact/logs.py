@@ -45,18 +45,21 @@ class LogSum(NamedTuple):
                     logs[number] = logs.get(number, ZERO) + factor * coefficient
         return LogSum(constant, logs)
 
-    def is_rational(self) -> bool:
-        """Whether the logarithms cancel, so that the number equals ``constant``."""
-        low, high = self.bracket(_FIRST_PRECISION)
-        return low <= self.constant <= high and _cancel(self.logs)
+    def plus(self, other: "LogSum") -> "LogSum":
+        if self.logs and other.logs:
+            return LogSum.combination([(ONE, self), (ONE, other)])
+        return LogSum(self.constant + other.constant, self.logs or other.logs)
+
+    def times(self, factor: fmpq) -> "LogSum":
+        return LogSum(factor * self.constant, {n: factor * c for n, c in self.logs.items()})
 
     def sign(self) -> int:
         low, _ = self._narrow_bracket(0)
-        return (low > 0) - (low < 0)
+        return 0 if not low else 1 if low > ZERO else -1
 
     def below(self, other: "LogSum | fmpq") -> bool:
         limit = other if isinstance(other, LogSum) else LogSum(other, {})
-        return LogSum.combination([(ONE, self), (-ONE, limit)]).sign() < 0
+        return self.plus(limit.times(-ONE)).sign() < 0
 
     def bracket(self, precision: int) -> tuple[fmpq, fmpq]:
         """Rationals below and above the number, from each logarithm taken to ``precision`` bits."""
@@ -75,6 +78,8 @@ class LogSum(NamedTuple):
         return (low, high) if low == high else (rounded_down(low, bits + 3), -rounded_down(-high, bits + 3))
 
     def _narrow_bracket(self, bits: int) -> tuple[fmpq, fmpq]:
+        if not self.logs:
+            return self.constant, self.constant
         precision = _FIRST_PRECISION
         low, high = self.bracket(precision)
         if low <= self.constant <= high and _cancel(self.logs):

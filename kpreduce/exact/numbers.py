@@ -91,13 +91,14 @@ def float_above(value: fmpq) -> float:
 
 def power_of_two_near(value: fmpq) -> fmpq:
     """A power of two within a factor 2 of a non-zero ``value``'s size."""
-    return fmpq(2) ** (value.p.bit_length() - value.q.bit_length())
+    return fmpq(2) ** int(value.p.bit_length() - value.q.bit_length())
 
 
 def rounded_down(value: fmpq, bits: int) -> fmpq:
     """A short binary fraction at most ``value``, within a relative 2^(1-bits) of it."""
     step = power_of_two_near(value) / 2**bits
-    return step * (value / step).floor()
+    rounded: fmpq = step * (value / step).floor()
+    return rounded
 
 
 def common_unit(values: Iterable[fmpq]) -> fmpq:

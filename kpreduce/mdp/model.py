@@ -79,7 +79,7 @@ class MDP:
         of_row = NOTHING if row == self.rows[pair] else discrete_divergence(self.rows[pair], row)
         if of_reward is None or of_row is None:
             return None
-        return LogSum.combination([(ONE, of_reward), (ONE, of_row)])
+        return of_reward.plus(of_row)
 
     @cached_property
     def unreachable(self) -> tuple[int, int] | None:

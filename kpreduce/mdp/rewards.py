@@ -59,6 +59,9 @@ def discrete_divergence(p: Mapping[Outcome, fmpq], q: Mapping[Outcome, fmpq]) ->
 
 def reward_divergence(first: Reward, second: Reward) -> LogSum | None:
     if first.law == second.law == "gaussian":
+        if first.variance == second.variance:
+            distance = first.mean - second.mean
+            return LogSum(distance * distance / (first.variance + first.variance), {})
         shift = (first.variance + (first.mean - second.mean) ** 2) / second.variance - 1
         return LogSum.of(shift / 2, [(fmpq(1, 2), second.variance / first.variance)])
     if "gaussian" in (first.law, second.law):

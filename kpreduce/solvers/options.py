@@ -60,11 +60,11 @@ class Options:
                     )
         return rows
 
-    def by_state(self, domains: Domains) -> list[list[int]]:
-        return [
-            [option for pair in pairs for option in domains.get(pair, (pair,))]
-            for pairs in self.family.reference.pairs_at
-        ]
+    def by_state(self, domains: Domains) -> list[Sequence[int]]:
+        offered: list[Sequence[int]] = list(pairs_at := self.family.reference.pairs_at)
+        for state in {self.state_of[pair] for pair in domains}:
+            offered[state] = [option for pair in pairs_at[state] for option in domains.get(pair, (pair,))]
+        return offered
 
     def solve(self, domains: Domains, deadline: Deadline) -> BellmanSolution:
         """Optimal play in the MDP that offers, as actions, every option in ``domains``."""
@@ -73,7 +73,7 @@ class Options:
     def costs(self, measure: Sequence[fmpq]) -> dict[int, LogSum]:
         """The information that each alternative adds under ``measure``, where it adds any."""
         return {
-            option: LogSum.combination([(mass, divergence)])
+            option: divergence.times(mass)
             for option, divergence in self.divergences.items()
             if (mass := measure[self.pair_of[option]])
         }

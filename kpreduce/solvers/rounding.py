@@ -58,19 +58,14 @@ def round_row(
     """An equivalent row in the first natural unit that gives one; otherwise ``scale`` gets ``bits`` bits."""
 
     def in_unit(unit: fmpq) -> RoundedRow:
-        coefficients = {}
-        least = most = ZERO
-        for group in groups:
-            lows, highs = [], []
-            for option in group:
-                low, high = terms.get(option, (ZERO, ZERO))
-                if low and (whole := (low / unit + _HALF).floor()):
-                    coefficients[option] = int(whole)
-                    low, high = low - whole * unit, high - whole * unit
-                lows.append(low)
-                highs.append(high)
-            least += min(lows)
-            most += max(highs)
+        coefficients, lows, highs = {}, {}, {}
+        for option, (low, high) in terms.items():
+            if whole := (low / unit + _HALF).floor():
+                coefficients[option], rounded = int(whole), unit * whole
+                low, high = low - rounded, high - rounded
+            lows[option], highs[option] = low, high
+        least = sum([min([lows.get(option, ZERO) for option in group]) for group in groups], ZERO)
+        most = sum([max([highs.get(option, ZERO) for option in group]) for group in groups], ZERO)
         return RoundedRow(unit, coefficients, (least, most), bound)
 
     scale = power_of_two_near(scale or ONE)

@@ -34,6 +34,9 @@ class Leg(NamedTuple):
     time: fmpq
     plays: fmpq
 
+    def repeated(self, times: fmpq) -> "Leg":
+        return Leg(self.reward * times, self.time * times, self.plays * times)
+
 
 @dataclass(frozen=True)
 class LapRow:
@@ -96,43 +99,33 @@ def find_laps(options: Options, deadline: Deadline) -> Laps | None:
     outcomes = _eliminate_forced_states(options, offered, choosing, deadline)
     if outcomes is None:
         return None
-    position = {state: i for i, state in enumerate(choosing)}
-    exits: list[Row] = []
-    rounds = []
+    exits: dict[int, Row] = {}
+    legs: list[dict[int, Leg]] = []
     for state in choosing:
-        played = []
+        legs.append({})
         for option in offered[state]:
-            outcome = outcomes[option]
-            reward, time = outcome.pop(_REWARD), outcome.pop(_TIME)
+            onward = outcomes[option]
+            leg = Leg(onward.pop(_REWARD), onward.pop(_TIME), ONE)
             # With one choosing state, each return to it ends a lap.
-            leaves = ONE - outcome.pop(state) if state in outcome and len(choosing) > 1 else ONE
-            if leaves:
-                onward = {position[t]: p / leaves for t, p in outcome.items()}
-                if len(exits) == position[state]:
-                    exits.append(onward)
-                elif onward != exits[-1]:
-                    return None
-            played.append((option, reward, time, leaves))
-        rounds.append(played)
-    visits = _visits_per_lap(exits, deadline)
+            if state in onward and len(choosing) > 1:
+                leaves = ONE - onward.pop(state)
+                leg = leg.repeated(ONE / leaves) if leaves else leg._replace(plays=ZERO)
+                onward = {target: p / leaves for target, p in onward.items()}
+            if onward and exits.setdefault(state, onward) != onward:
+                return None
+            legs[-1][option] = leg
+    # The chain of exits is irreducible, so single exits make one cycle.
+    if all(len(row) == 1 for row in exits.values()):
+        return Laps(options, dict.fromkeys(choosing, ONE), legs)
+    position = {state: i for i, state in enumerate(choosing)}
+    [shares] = Chain(
+        [{position[t]: p for t, p in exits[s].items()} for s in choosing], deadline
+    ).invariant_measures
+    visits = {state: shares[i] / shares[0] for state, i in position.items()}
     legs = [
-        {
-            option: Leg(reward * (plays := share / leaves), time * plays, plays)
-            if leaves
-            else Leg(reward, time, ZERO)
-            for option, reward, time, leaves in played
-        }
-        for share, played in zip(visits, rounds, strict=True)
+        {o: leg.repeated(visits[s]) for o, leg in own.items()} for s, own in zip(choosing, legs, strict=True)
     ]
-    return Laps(options, dict(zip(choosing, visits, strict=True)), legs)
-
-
-def _visits_per_lap(exits: Sequence[Row], deadline: Deadline) -> list[fmpq]:
-    # The chain is irreducible, so single exits make one cycle.
-    if all(len(row) == 1 for row in exits):
-        return [ONE] * len(exits)
-    [measure] = Chain(exits, deadline).invariant_measures
-    return [measure[i] / measure[0] for i in range(len(exits))]
+    return Laps(options, visits, legs)
 
 
 def _eliminate_forced_states(

@@ -43,13 +43,14 @@ def process(*command):
 
 def race(heats, limit):
     """Print each heat of (name, our answer and seconds, the peer's), and the geometric mean of the ratios."""
-    ratios, stopped, differing = [], [0, 0], 0
+    ratios, stopped, differing, by_answer = [], [0, 0], 0, {}
     for name, *sides in heats:
         answers = [answer for answer, _ in sides]
         ours, theirs = (limit if answer == "unknown" else seconds for answer, seconds in sides)
         stopped = [count + (answer == "unknown") for count, answer in zip(stopped, answers, strict=True)]
         differing += set(answers) == {"yes", "no"}
         ratios.append(theirs / ours)
+        by_answer.setdefault(answers[0], []).append(ratios[-1])
         print(
             f"{name[-60:]:60} ours {answers[0]:7} {ours:7.3f}  peer {answers[1]:7} {theirs:7.3f}  {ratios[-1]:7.1f}x"
         )
@@ -57,6 +58,8 @@ def race(heats, limit):
         f"{len(ratios)} instances: {geometric_mean(ratios):.1f}x, from {min(ratios):.2f}x to {max(ratios):.0f}x; "
         f"time-outs {stopped[0]} ours and {stopped[1]} the peer's; {differing} answers differ"
     )
+    for answer, own in by_answer.items():
+        print(f"{len(own)} where ours is {answer}: {geometric_mean(own):.1f}x")
 
 
 def against_textbook(name, problem, limit):

@@ -21,7 +21,7 @@ def test_the_sign_is_that_of_the_product_against_one(terms):
     for power, number in terms:
         product *= Fraction(number) ** power
     assert log_sum(0, terms).sign() == (product > 1) - (product < 1)
-    assert log_sum(5, terms).is_rational() == (product == 1)
+    assert (log_sum(5, terms).enclosure(9) == (5, 5)) == (product == 1)
 
 
 def test_logarithms_cancel_without_factoring():
