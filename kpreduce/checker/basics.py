@@ -53,7 +53,8 @@ class Laws:
 
     def __init__(self, family: Family) -> None:
         self.family = family
-        self.mdp = mdp = family.reference
+        mdp = family.reference
+        self.states = len(mdp.states)
         self.pairs = len(mdp.rows)
         self.pair = [*range(self.pairs), *(a.pair for a in family.alternatives)]
         self.state = [mdp.state_of[pair] for pair in self.pair]

@@ -48,11 +48,15 @@ def check(problem: Problem, certificate: Any, *, time_limit: float | None = None
 def _prove(problem: Problem, evidence: Any, yes: bool, deadline: Deadline) -> None:
     laws, given = Laws(problem.family), problem.thresholds()
 
+    optimum: Optimum | None = None
+
     def settle(exists: bool, measure: Sequence[fmpq], alpha: fmpq, beta: fmpq) -> None:
         if exists:
             taken = member_above(laws, evidence["member"], beta)
             require(laws.information(measure, taken).below(alpha), "the member's information is too large")
         else:
+            if optimum is not None and evidence["refutation"].get("minor"):
+                optimum.contract()
             Refutation(laws, measure, alpha, beta, deadline).replay(evidence["refutation"])
 
     if problem.question is Question.CONFUSING_MODEL:
@@ -78,7 +82,7 @@ def _prove(problem: Problem, evidence: Any, yes: bool, deadline: Deadline) -> No
 
 def _lower_bound(laws: Laws, optimum: Optimum, evidence: Any) -> fmpq:
     """Weak duality: if Σ multiplier·KL ≤ Δ + f − Pf at every pair, then K(M) ≥ Σ multiplier."""
-    f = vector(evidence["potential"], len(laws.mdp.states))
+    f = vector(evidence["potential"], laws.states)
     require(
         all(f[s] == f[name] for s, name in enumerate(optimum.component)), "the potential varies within X★"
     )

@@ -16,9 +16,9 @@ class Optimum:
         import networkx
 
         self._laws = laws
-        states = len(laws.mdp.states)
+        states = laws.states
         self.gain = rational(evidence["gain"])
-        h = vector(evidence["potential"], states)
+        self._potential = h = vector(evidence["potential"], states)
         self.gaps = [
             self.gain + h[laws.state[x]] - laws.mean[x] - average(laws.row[x], h) for x in range(laws.pairs)
         ]
@@ -42,6 +42,19 @@ class Optimum:
                 break
             self.pairs -= leaving
         require(self.pairs, "no policy attains the optimal gain that is claimed")
+
+    def contract(self) -> None:
+        """Move the laws into the minor. An invariant measure stays invariant, with the same average reward."""
+        laws, h = self._laws, self._potential
+        number = {name: i for i, name in enumerate(dict.fromkeys(self.component))}
+        for option, row in enumerate(laws.row):
+            merged: dict[int, fmpq] = {}
+            for target, probability in row.items():
+                place = number[self.component[target]]
+                merged[place] = merged.get(place, ZERO) + probability
+            laws.mean[option] += average(row, h) - h[laws.state[option]]
+            laws.row[option], laws.state[option] = merged, number[self.component[laws.state[option]]]
+        laws.states = len(number)
 
     def admits(self, measure: Sequence[fmpq], rho: fmpq | None) -> bool:
         """Whether the measure is invariant in the minor and costs at most ρ."""
@@ -73,7 +86,7 @@ def member_above(laws: Laws, evidence: Any, beta: fmpq) -> Iterable[int]:
         require(at_least is None or amount >= at_least, "a member breaks a side constraint")
         require(at_most is None or amount <= at_most, "a member breaks a side constraint")
     masses = [(taken.get(index(x, laws.pairs), x), rational(mass)) for x, mass in evidence["occupation"]]
-    require(balanced(laws, masses, range(len(laws.mdp.states))), "an occupation measure is not invariant")
+    require(balanced(laws, masses, range(laws.states)), "an occupation measure is not invariant")
     surplus = sum((mass * (laws.mean[option] - beta) for option, mass in masses), ZERO)
     require(surplus > 0, "a member's gain is not above the threshold")
     return taken.values()

@@ -16,9 +16,9 @@ def lap_values(
     laws: Laws, options: Iterable[int], claimed: Any, beta: fmpq, deadline: Deadline
 ) -> list[dict[int, fmpq]]:
     """Groups of options with values. A member above β has one option in each group, with a positive sum."""
-    visits = {index(state, len(laws.mdp.states)): rational(share) for state, share in claimed}
+    visits = {index(state, laws.states): rational(share) for state, share in claimed}
     require(visits and min(visits.values()) > 0, "visits per lap must be positive")
-    offered: list[list[int]] = [[] for _ in laws.mdp.states]
+    offered: list[list[int]] = [[] for _ in range(laws.states)]
     for option in options:
         offered[laws.state[option]].append(option)
     rows = _until_listed_state(laws, offered, visits, beta, deadline)

@@ -143,7 +143,7 @@ class Refutation:
         """Values whose average under the optimal play of a member above β is ≥ 0, and > 0 if κ > 0."""
         laws, kappa = self._laws, rational(kappa)
         require(kappa >= 0, "a multiplier is negative")
-        h = vector(potential, len(laws.mdp.states))
+        h = vector(potential, laws.states)
         level = {index(pair, laws.pairs): rational(amount) for pair, amount in levels}
         charges, allowance, unaffordable = self._weighted(case, multipliers)
         offset = allowance - sum(level.values(), ZERO) - kappa * self._beta
@@ -153,6 +153,9 @@ class Refutation:
             if charge := charges.get(o, ZERO) - level.get(laws.pair[o], ZERO):
                 require(charge > ZERO, "a level is above a charge")
                 advantages[o] -= charge * case.rarity.get(o, _RARITY_UNIT) / _RARITY_UNIT
+            # Play of a loop that earns at most β can be taken out of the measure, which stays above β.
+            if laws.row[o].keys() == {laws.state[o]} and laws.mean[o] <= self._beta:
+                del advantages[o]
         return advantages
 
 

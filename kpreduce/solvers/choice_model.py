@@ -37,7 +37,7 @@ def lap_model(
 ) -> ChoiceModel:
     """The compact model of a series family. ``lap_rows``, the gain first, are over the options played."""
     domains = dict(options.domains)
-    pairs_at = options.family.reference.pairs_at
+    pairs_at = options.pairs_at
     plays: list[list[int]] = []
     links = []
     variable: dict[int, int] = {}

@@ -66,7 +66,7 @@ class Goal:
         information = self.information(taken)
         if not information.below(self.alpha):
             return Verdict.TOO_INFORMATIVE
-        play = options.solve({options.pair_of[option]: (option,) for option in taken}, self.deadline)
+        play = options.original.solve({options.pair_of[option]: (option,) for option in taken}, self.deadline)
         member = Member(taken, information, play)
         if play.gain <= self.beta:
             self.runner_up = member

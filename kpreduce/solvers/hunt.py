@@ -15,6 +15,7 @@ from kpreduce.errors import InputError, LimitReached
 from kpreduce.exact.logs import NOTHING, LogSum
 from kpreduce.exact.numbers import ZERO
 from kpreduce.limits import Deadline, GracePeriod
+from kpreduce.mdp.optimal import OptimalPlay
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Backend
 from kpreduce.solvers.flow_search import flow_search
@@ -50,19 +51,32 @@ class Findings:
 
 
 class Hunter:
-    """Searches the members that equal the reference model on ``frozen``, under one measure after another."""
+    """Searches the members above β that equal the reference model on ``frozen``, under one measure after another.
+
+    ``play`` is the reference model's optimal play, if its optimal pairs are the frozen ones.
+    """
 
     def __init__(
         self,
         family: Family,
         frozen: Collection[int],
+        beta: fmpq,
         backend: Backend,
         deadline: Deadline,
+        play: OptimalPlay | None = None,
         record: bool = False,
     ) -> None:
+        self._beta = beta
         self.options = Options(family, frozen)
         self._laps = find_laps(self.options, deadline)
-        if backend is Backend.DP and self._laps is None:
+        series = self._laps is not None
+        # Play on X★ earns exactly β then, and would blur every bound unless it is contracted.
+        if play is not None and not series and self._beta == play.solution.gain:
+            self.options = self.options.in_minor(play)
+            self._laps = find_laps(self.options, deadline)
+            untouched = all(alternative.pair not in frozen for alternative in family.alternatives)
+            series = self._laps is not None and untouched
+        if backend is Backend.DP and not series:
             raise NotSeries(
                 "the dp backend needs a family whose choices lie in series; use auto, cpsat or milp"
             )
@@ -70,9 +84,9 @@ class Hunter:
         self._status: str | None = None
         self.engine = "branch-and-bound" if self._laps is None else "dp"
 
-    def find(self, measure: Sequence[fmpq], alpha: fmpq, beta: fmpq, *, minimise: bool = False) -> Findings:
+    def find(self, measure: Sequence[fmpq], alpha: fmpq, *, minimise: bool = False) -> Findings:
         goal = Goal(
-            self.options, self.options.costs(measure), LogSum(alpha, {}), beta, self._deadline, minimise
+            self.options, self.options.costs(measure), LogSum(alpha, {}), self._beta, self._deadline, minimise
         )
         try:
             # A solver that has given up once would only spend another turn in the same way.
@@ -94,6 +108,8 @@ class Hunter:
         while True:
             tree = Tree(goal, budget_row(goal, bits), self._record)
             refutation: dict[str, Any] = {"budget": tree.budget.evidence(), "steps": tree.steps}
+            if self.options.uncontracted:
+                refutation["minor"] = True
             if self._laps is None:
                 examine = flow_search(tree)
             else:
@@ -133,7 +149,7 @@ class Hunter:
         if goal.reached:
             return Findings(goal.best, self.engine, self._status)
         floor = None if goal.runner_up is None else goal.runner_up.play.gain
-        ceiling = max(self.options.means) if goal.gain_ceiling is None else goal.gain_ceiling
+        ceiling = max(self.options.original.means) if goal.gain_ceiling is None else goal.gain_ceiling
         return Findings(
             goal.best, self.engine, self._status, None, reason, (floor, ceiling), goal.information_floor
         )

@@ -42,20 +42,19 @@ def least_informative(
     """Minimise information over the confusing members, or over all if not ``confusing``, with gain above β."""
     masses = measure_by_pair(family.reference, measure)
     deadline = Deadline(time_limit)
-    thresholds = [] if beta is None else [rational(beta)]
+    threshold = None if beta is None else rational(beta)
     with interruptible(), paused_collector():
         try:
             if confusing:
-                confusion = Confusion(family, Backend(backend), deadline)
-                hunter = confusion.hunter
-                thresholds.append(confusion.gain)
+                hunter = Confusion(family, Backend(backend), deadline, beta=threshold).hunter
             else:
-                hunter = Hunter(family, (), Backend(backend), deadline)
+                means = [*family.reference.means, *(other.reward.mean for other in family.alternatives)]
+                floor = min(means) - 1 if threshold is None else threshold
+                hunter = Hunter(family, (), floor, Backend(backend), deadline)
         except LimitReached as limit:
             return LeastInformative(None, Fraction(0), None, None, str(limit))
         everything = sum((cost.enclosure(8)[1] for cost in hunter.options.costs(masses).values()), ZERO)
-        threshold = max(thresholds, default=min(hunter.options.means) - 1)
-        findings = hunter.find(masses, rounded_down(2 * everything or ONE, 8), threshold, minimise=True)
+        findings = hunter.find(masses, rounded_down(2 * everything or ONE, 8), minimise=True)
     member, stopped = findings.member, findings.stopped
     if member is None:
         return LeastInformative(None, Fraction(0) if stopped else None, None, None, stopped)

@@ -101,7 +101,8 @@ class OccupationBound:
         )
         self._programme.load(region.viable, region.shares, region.rarity / RARITY_UNIT, slacks[0] + spent)
         optimum = self._programme.maximise(visits_of)
-        if optimum is None or not region.viable.any():
+        playable = region.viable & self._programme.useful
+        if optimum is None or not playable.any():
             return None
 
         # Probabilities are rounded up, which is safe on a potential that is nowhere negative.
@@ -119,7 +120,7 @@ class OccupationBound:
             // self._scale
         )
         offset = -(-allowance * _FIXED_POINT // self._scale)
-        largest = advantages[region.viable].max() + offset
+        largest = advantages[playable].max() + offset
 
         closed = largest < 0 or (largest == 0 and kappa > 0)
         if closed or _tighten(region, advantages[region.straining] + offset, max(largest, 1)):
@@ -158,7 +159,7 @@ class OccupationBound:
 
 def _tighten(region: Region, advantages: Integers, largest: int) -> bool:
     """Adopt the rarities that grow by enough to matter; say whether any did."""
-    rarity = np.minimum((largest - advantages) * RARITY_UNIT // largest, _MOST_RARITY).astype(np.int64)
+    rarity = ((largest - advantages) * RARITY_UNIT // largest).clip(0, _MOST_RARITY).astype(np.int64)
     grown = rarity * 32 > region.rarity[region.straining] * 33
     region.rarity[region.straining[grown]] = rarity[grown]
     return bool(grown.any())

@@ -30,8 +30,11 @@ class Optimum:
 class OccupationProgramme:
     def __init__(self, tree: Tree, rewards: Floats, scales: list[int]) -> None:
         options, root = tree.goal.options, tree.root
+        # A loop that earns at most β adds nothing. Left in, it would let the LP dilute all other play, and its cost.
+        laws = zip(options.state_of, options.rows, options.means, strict=True)
+        self.useful = np.array([row.keys() != {state} or mean > tree.goal.beta for state, row, mean in laws])
         self._tree, self._rewards, self._scales = tree, rewards, scales
-        self._states = states = len(options.family.reference.states)
+        self._states = states = len(options.pairs_at)
         self._count = count = len(options.rows)
         self.linked_pairs = sorted(
             {options.pair_of[option] for excess in root.excess[1:] for option in excess}
@@ -67,7 +70,7 @@ class OccupationProgramme:
     def load(self, viable: NDArray[np.bool_], shares: Floats, rarity: Floats, budget_slack: int) -> None:
         """Move to a node. ``budget_slack`` leaves out what the linked pairs have spent, since z pays that."""
         highs = self._programme.highs
-        now_open = np.append(viable, viable[self.linked])
+        now_open = np.append(viable & self.useful, viable[self.linked])
         switched = np.flatnonzero(now_open != self._open).astype(np.int32)
         upper = np.where(now_open[switched], INFINITY, 0.0)
         highs.changeColsBounds(len(switched), switched, np.zeros(len(switched)), upper)

@@ -4,6 +4,7 @@ Option x is the reference law of pair x, and option P + k is alternative k, wher
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from flint import fmpq
 
 from kpreduce.exact.logs import LogSum
 from kpreduce.limits import Deadline
-from kpreduce.mdp.optimal import BellmanSolution, solve_bellman
+from kpreduce.mdp.model import expecting, merged_row
+from kpreduce.mdp.optimal import BellmanSolution, OptimalPlay, solve_bellman
 from kpreduce.problems.family import Family
 
 Domains = Mapping[int, Sequence[int]]
@@ -32,9 +34,12 @@ class Options:
 
     def __init__(self, family: Family, frozen: Collection[int] = ()) -> None:
         self.family = family
+        # Set on a view in the minor. Members are always evaluated in the model itself.
+        self.uncontracted: Options | None = None
         mdp, alternatives = family.reference, family.alternatives
         self.first_alternative = first = len(mdp.rows)
         self.pair_of = [*range(first), *(alternative.pair for alternative in alternatives)]
+        self.pairs_at: Sequence[Sequence[int]] = mdp.pairs_at
         self.state_of = [mdp.state_of[pair] for pair in self.pair_of]
         self.rows = [*mdp.rows, *(alternative.row for alternative in alternatives)]
         self.means = [*mdp.means, *(alternative.reward.mean for alternative in alternatives)]
@@ -46,6 +51,10 @@ class Options:
             if divergence is not None and not (pair in frozen and divergence.sign()):
                 self.divergences[option] = divergence
                 self.domains.setdefault(pair, [pair]).append(option)
+
+    @property
+    def original(self) -> "Options":
+        return self.uncontracted or self
 
     @cached_property
     def constraints(self) -> list[Inequality]:
@@ -60,10 +69,29 @@ class Options:
                     )
         return rows
 
+    def in_minor(self, play: OptimalPlay) -> "Options":
+        """The same options in M/X★, where a member's gain exceeds g★ exactly when it does in M.
+
+        Rewards take in the change of potential, so moves within X★ earn g★ and become loops.
+        """
+        merged, potential = play.minor_state, play.solution.potential
+        minor, expected = copy(self), expecting(potential)
+        laws = zip(self.means, self.rows, self.state_of, strict=True)
+        minor.means = [mean + expected(row) - potential[state] for mean, row, state in laws]
+        minor.rows = [merged_row((merged[target], p) for target, p in row.items()) for row in self.rows]
+        minor.state_of = [merged[state] for state in self.state_of]
+        pairs_at: list[list[int]] = [[] for _ in range(max(merged) + 1)]
+        for pair in range(self.first_alternative):
+            pairs_at[minor.state_of[pair]].append(pair)
+        minor.pairs_at, minor.uncontracted = pairs_at, self
+        return minor
+
     def by_state(self, domains: Domains) -> list[Sequence[int]]:
-        offered: list[Sequence[int]] = list(pairs_at := self.family.reference.pairs_at)
+        offered: list[Sequence[int]] = list(self.pairs_at)
         for state in {self.state_of[pair] for pair in domains}:
-            offered[state] = [option for pair in pairs_at[state] for option in domains.get(pair, (pair,))]
+            offered[state] = [
+                option for pair in self.pairs_at[state] for option in domains.get(pair, (pair,))
+            ]
         return offered
 
     def solve(self, domains: Domains, deadline: Deadline) -> BellmanSolution:

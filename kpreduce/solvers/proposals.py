@@ -74,7 +74,7 @@ def _presolved_lap_model(goal: Goal, laps: Laps, budget: Inequality) -> ChoiceMo
 
 def _potential_cut(goal: Goal, failed: Member, model: ChoiceModel) -> Inequality:
     """Gain − β is an average of advantages under the failed member's potential, so one must be positive."""
-    options, potential = goal.options, failed.play.potential
+    options, potential = goal.options.original, failed.play.potential
     promising = [
         option
         for group in model.groups

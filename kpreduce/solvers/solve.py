@@ -54,11 +54,11 @@ def _answer(
 ) -> tuple[Solution, Evidence]:
     given = problem.thresholds()
     if problem.question is Question.CONFUSING_MODEL:
-        hunter = Hunter(problem.family, (), backend, deadline, record)
-        return _conclude(hunter, hunter.find(problem.measure, given["alpha"], given["beta"]), Answer.YES)
-    confusion = Confusion(problem.family, backend, deadline, record)
+        hunter = Hunter(problem.family, (), given["beta"], backend, deadline, record=record)
+        return _conclude(hunter, hunter.find(problem.measure, given["alpha"]), Answer.YES)
+    confusion = Confusion(problem.family, backend, deadline, record, problem.beta)
     if problem.question is Question.CONFUSING_MODEL_STAR:
-        findings = confusion.hunter.find(problem.measure, given["alpha"], max(given["beta"], confusion.gain))
+        findings = confusion.hunter.find(problem.measure, given["alpha"])
         solution, evidence = _conclude(confusion.hunter, findings, Answer.YES)
     elif problem.question is Question.MEMBERSHIP:
         solution, evidence = _membership(problem, confusion)

@@ -11,6 +11,7 @@ import pytest
 from kpreduce.checker.check import check
 from kpreduce.crosscheck.thresholds import generate_problem
 from kpreduce.errors import InputError
+from kpreduce.knapsack.generate import generate_knapsack
 from kpreduce.knapsack.model import Knapsack
 from kpreduce.mdp.examples import random_sparse
 from kpreduce.problems.reader import parse_document
@@ -143,6 +144,21 @@ def test_dp_is_refused_where_choices_are_not_in_series():
     ).problem()
     with pytest.raises(InputError, match="series"):
         solve(problem, backend="dp")
+
+
+@pytest.mark.parametrize("question", ["confusing-model-star", "regret"])
+@pytest.mark.parametrize("threshold", ["opt", "opt+1"])
+def test_a_ring_whose_hub_has_choices_of_its_own_is_still_in_series(question, threshold):
+    knapsack = generate_knapsack("strongly-correlated", 40, seed=50)
+    ring = reduce(knapsack, question, threshold)
+    data = json.loads(model_text(ring.problem))
+    data["pairs"] += [
+        {"state": state, "action": f"to-{target}", "reward": data["pairs"][-2]["reward"], "next": {target: 1}}
+        for state, target in [("hub", "den"), ("den", "den"), ("den", "hub")]
+    ]
+    problem = parse_document(data).problem()
+    solution = solve(problem, backend="dp")
+    assert solution.answer == check(problem, solution.certificate).answer == solve(ring.problem).answer
 
 
 def test_a_membership_no_says_what_fails():

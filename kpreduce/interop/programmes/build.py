@@ -137,12 +137,9 @@ class _Builder:
     def _witness(self) -> Member | None:
         return self._find(self._search.beta)
 
-    @cached_property
-    def _hunter(self) -> Hunter:
-        return Hunter(self._options.family, self._search.frozen, Backend.AUTO, self._deadline)
-
     def _find(self, beta: fmpq) -> Member | None:
-        findings = self._hunter.find(self._search.measure, self._search.alpha, beta)
+        hunter = Hunter(self._options.family, self._search.frozen, beta, Backend.AUTO, self._deadline)
+        findings = hunter.find(self._search.measure, self._search.alpha)
         if findings.stopped:
             raise LimitReached(f"{findings.stopped}, before rounding was proved to keep the answer")
         return findings.member
