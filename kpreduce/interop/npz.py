@@ -49,6 +49,10 @@ def read_npz(path: PathLike, axes: str | None, reward_axes: str | None) -> tuple
         # Any other array, such as a misspelt mask, might change the model. A lone number cannot.
         if stray := [key for key in arrays.keys() - _KEYS - _IGNORED_KEYS if arrays[key].ndim]:
             raise InputError(f"unknown array {quoted(min(stray))}; the arrays are {', '.join(sorted(_KEYS))}")
+        if "transitions" in arrays and arrays["transitions"].ndim == 4:
+            raise InputError(
+                "the transitions have four axes, as an episodic MDP's do; this needs a stationary one"
+            )
         if axes is None:
             raise InputError("state the order of the transitions' axes, such as --axes state,action,next")
         law = _stated(arrays, "law", None)
