@@ -12,7 +12,7 @@ from kpreduce.bound.spaces import Space, Stop
 from kpreduce.errors import LimitReached
 from kpreduce.exact.numbers import ONE, ZERO
 from kpreduce.limits import Deadline
-from kpreduce.mdp.model import Row, expectation, merged_row
+from kpreduce.mdp.model import Row, contracted_row, expectation
 from kpreduce.mdp.optimal import route_to, solve_bellman
 
 MAX_DENSE_ENTRIES = 10**7
@@ -45,7 +45,7 @@ class Minor:
         return cls(reference, range(len(reference.mdp.states)), range(len(reference.gaps)))
 
     def merged(self, row: Row) -> Row:
-        return merged_row((self.node_of_state[state], p) for state, p in row.items())
+        return contracted_row(row, self.node_of_state)
 
     def is_loop(self, pair: int) -> bool:
         return self.rows[pair].keys() == {self.node_of[pair]}

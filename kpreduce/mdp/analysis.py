@@ -15,7 +15,7 @@ from kpreduce.mdp.bias import BiasOptimum, bias_optimum
 from kpreduce.mdp.chains import Chain
 from kpreduce.mdp.diameter import exact_diameter
 from kpreduce.mdp.floats import exact_row
-from kpreduce.mdp.model import MDP, merged_row
+from kpreduce.mdp.model import MDP, contracted_row, merged_row
 from kpreduce.mdp.optimal import lasting_pairs
 
 PairName = tuple[str, str]
@@ -96,7 +96,7 @@ class Analysis:
             [merged[state] for state in mdp.state_of],
             [f"{prefixes[state]}/{action}" for state, action in zip(mdp.state_of, mdp.actions, strict=True)],
             mdp.rewards,
-            [merged_row((merged[t], p) for t, p in row.items()) for row in mdp.rows],
+            [contracted_row(row, merged) for row in mdp.rows],
         )
 
     @cached_property

@@ -192,3 +192,8 @@ def merged_row(entries: Iterable[tuple[int, fmpq]]) -> Row:
         if probability:
             row[state] = row[state] + probability if state in row else probability
     return row
+
+
+def contracted_row(row: Row, merged: Sequence[int]) -> Row:
+    """The row in a minor, where state s has become ``merged[s]``."""
+    return merged_row((merged[state], probability) for state, probability in row.items())

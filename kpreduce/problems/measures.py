@@ -6,18 +6,10 @@ from fractions import Fraction
 from flint import fmpq
 
 from kpreduce.errors import InputError, located
-from kpreduce.exact.numbers import ZERO, Number, fraction, rational
+from kpreduce.exact.numbers import ZERO, Number, rational
 from kpreduce.mdp.model import MDP, describe_pair
 
 NamedMeasure = dict[str, dict[str, Fraction]]
-
-
-def named_measure(mdp: MDP, measure: Sequence[fmpq]) -> NamedMeasure:
-    named: NamedMeasure = {state: {} for state in mdp.states}
-    for pair, mass in enumerate(measure):
-        state, action = mdp.pair_name(pair)
-        named[state][action] = fraction(mass)
-    return named
 
 
 def measure_by_pair(mdp: MDP, measure: Mapping[str, Mapping[str, Number]] | Sequence[Number]) -> list[fmpq]:

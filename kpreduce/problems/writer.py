@@ -10,6 +10,7 @@ from kpreduce.exact.numbers import exact_text
 from kpreduce.files import PathLike, write_text
 from kpreduce.mdp.model import MDP, Row
 from kpreduce.mdp.rewards import Reward
+from kpreduce.problems.certificates import plain
 from kpreduce.problems.family import Alternative, Family
 from kpreduce.problems.questions import Problem
 from kpreduce.problems.reader import FORMAT
@@ -40,14 +41,11 @@ def model_text(model: MDP | Family | Problem, *, meta: Any = None) -> str:
 
 
 def _constraints(family: Family) -> Iterator[dict[str, Any]]:
-    def integer(value: int) -> int | str:
-        return value if abs(value) < 2**53 else exact_text(value)
-
     for terms, at_least, at_most in family.constraints:
         limits = {"at_least": at_least, "at_most": at_most}
         yield {
-            "terms": {family.alternatives[number].name: integer(c) for number, c in terms.items()},
-            **{key: integer(limit) for key, limit in limits.items() if limit is not None},
+            "terms": {family.alternatives[number].name: plain(c) for number, c in terms.items()},
+            **{key: plain(limit) for key, limit in limits.items() if limit is not None},
         }
 
 

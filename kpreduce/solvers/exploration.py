@@ -16,7 +16,7 @@ from kpreduce.exact.numbers import ONE, ZERO, rounded_down
 from kpreduce.exact.simplex import PackingProgramme
 from kpreduce.limits import Deadline
 from kpreduce.mdp.chains import Chain
-from kpreduce.mdp.model import MDP, Row
+from kpreduce.mdp.model import MDP, Row, contracted_row, merged_row
 from kpreduce.mdp.optimal import solve_bellman
 
 FIRST_PRECISION = 64
@@ -55,7 +55,7 @@ class Exploration:
         self._rows: list[Row] = []
         for pair, (state, row) in enumerate(zip(mdp.state_of, mdp.rows, strict=True)):
             self._pairs_at[minor_state[state]].append(pair)
-            self._rows.append(_mixture([(minor_state[target], p) for target, p in row.items()]))
+            self._rows.append(contracted_row(row, minor_state))
         self._models: list[Divergences] = []
         self._upper_divergences: list[dict[int, fmpq]] = []
         self._columns: list[dict[int, fmpq]] = []
@@ -130,15 +130,8 @@ class Exploration:
     def _uniform_play(self) -> dict[int, fmpq]:
         """An invariant measure that is positive everywhere, so that it sees every model."""
         rows = [
-            _mixture([(target, p / len(pairs)) for pair in pairs for target, p in self._rows[pair].items()])
+            merged_row([(target, p / len(pairs)) for pair in pairs for target, p in self._rows[pair].items()])
             for pairs in self._pairs_at
         ]
         [visits] = Chain(rows, self._deadline).invariant_measures
         return {pair: visits[s] / len(pairs) for s, pairs in enumerate(self._pairs_at) for pair in pairs}
-
-
-def _mixture(entries: Sequence[tuple[int, fmpq]]) -> Row:
-    row: Row = {}
-    for target, probability in entries:
-        row[target] = row[target] + probability if target in row else probability
-    return row

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from kpreduce.exact.logs import LogSum
 from kpreduce.limits import Deadline
-from kpreduce.mdp.model import expecting, merged_row
+from kpreduce.mdp.model import contracted_row, expecting
 from kpreduce.mdp.optimal import BellmanSolution, OptimalPlay, solve_bellman
 from kpreduce.problems.family import Family
 
@@ -78,7 +78,7 @@ class Options:
         minor, expected = copy(self), expecting(potential)
         laws = zip(self.means, self.rows, self.state_of, strict=True)
         minor.means = [mean + expected(row) - potential[state] for mean, row, state in laws]
-        minor.rows = [merged_row((merged[target], p) for target, p in row.items()) for row in self.rows]
+        minor.rows = [contracted_row(row, merged) for row in self.rows]
         minor.state_of = [merged[state] for state in self.state_of]
         pairs_at: list[list[int]] = [[] for _ in range(max(merged) + 1)]
         for pair in range(self.first_alternative):

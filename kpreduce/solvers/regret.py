@@ -11,7 +11,7 @@ from kpreduce.exact.numbers import ZERO, fraction, rational
 from kpreduce.limits import Deadline, interruptible, paused_collector
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Backend
-from kpreduce.problems.measures import NamedMeasure, named_measure
+from kpreduce.problems.measures import NamedMeasure
 from kpreduce.solvers.confusion import Confusion
 from kpreduce.solvers.exploration import Exploration, Plan
 from kpreduce.solvers.goal import Member
@@ -28,11 +28,10 @@ class CuttingPlanes:
         self._confusion = confusion
         mdp, gaps, minor_state = confusion.mdp, confusion.play.gaps, confusion.play.minor_state
         if not navigation:
-            from kpreduce.mdp.analysis import analyze
+            from kpreduce.mdp.bias import bias_optimum
 
             # With no flow to balance, it matters which solution of the Bellman equations gives the gaps.
-            named = analyze(mdp).gaps
-            gaps = [rational(named[state][action]) for state, action in map(mdp.pair_name, range(len(gaps)))]
+            gaps = [rational(gap) for gap in bias_optimum(mdp, confusion.deadline).gaps]
             minor_state = [0] * len(minor_state)
         self._exploration = Exploration(mdp, gaps, minor_state, confusion.deadline)
         self.members: list[Member] = []
@@ -119,7 +118,7 @@ def family_bound(
     return FamilyBound(
         fraction(planes.plan.lower if planes else ZERO),
         upper,
-        named_measure(family.reference, measure) if measure else None,
+        family.reference.by_pair(map(fraction, measure)) if measure else None,
         planes.binding() if planes else (),
         stopped,
     )

@@ -11,7 +11,6 @@ from kpreduce.limits import Deadline, interruptible, paused_collector
 from kpreduce.problems.answers import Bounds, Solution
 from kpreduce.problems.certificates import CERTIFICATE_FORMAT, plain
 from kpreduce.problems.kinds import Answer, Backend, Question
-from kpreduce.problems.measures import named_measure
 from kpreduce.problems.questions import Problem
 from kpreduce.solvers.confusion import Confusion
 from kpreduce.solvers.goal import Member
@@ -120,5 +119,5 @@ def _regret(confusion: Confusion, rho: fmpq) -> tuple[Solution, Evidence]:
         return replace(
             solution, reason="K(M) ties with rho, and no rational measure was found to attain it"
         ), {}
-    solution = replace(solution, answer=Answer.YES, measure=named_measure(confusion.mdp, measure))
+    solution = replace(solution, answer=Answer.YES, measure=confusion.mdp.by_pair(map(fraction, measure)))
     return solution, {"measure": measure, "refutation": findings.refutation}

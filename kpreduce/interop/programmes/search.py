@@ -10,7 +10,7 @@ from kpreduce.exact.numbers import ONE, ZERO
 from kpreduce.interop.programmes.model import NotExportable
 from kpreduce.limits import Deadline
 from kpreduce.mdp.chains import Chain
-from kpreduce.mdp.model import merged_row
+from kpreduce.mdp.model import contracted_row
 from kpreduce.mdp.optimal import OptimalPlay, optimal_play
 from kpreduce.problems.family import Family
 from kpreduce.problems.kinds import Answer, Question
@@ -85,7 +85,7 @@ def _only_measure(family: Family, play: OptimalPlay, rho: fmpq, deadline: Deadli
                 "export membership for a measure of your choice instead"
             )
     # The minor communicates, so its one suboptimal pair per state makes an irreducible chain.
-    rows = [merged_row((merged[t], p) for t, p in mdp.rows[exits[s]].items()) for s in range(len(exits))]
+    rows = [contracted_row(mdp.rows[exits[s]], merged) for s in range(len(exits))]
     [visits] = Chain(rows, deadline).invariant_measures
     scale = rho / sum((share * play.gaps[exits[state]] for state, share in visits.items()), ZERO)
     for state, share in visits.items():
