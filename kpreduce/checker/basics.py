@@ -59,7 +59,10 @@ def vector(values: Any, length: int) -> list[fmpq]:
 
 
 def average(row: Mapping[int, fmpq], values: Sequence[fmpq]) -> fmpq:
-    return sum([probability * values[state] for state, probability in row.items()], ZERO)
+    mean = ZERO
+    for state, probability in row.items():
+        mean += probability * values[state]
+    return mean
 
 
 def total(values: Any) -> LogSum:

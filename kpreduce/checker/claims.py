@@ -59,16 +59,26 @@ class Optimum:
 
 def _strong_components(successors: Sequence[Sequence[int]]) -> list[int]:
     """The least state of each state's strongly connected component, by Gabow's path-based search."""
-    component = [-1] * len(successors)
+    component = [-1 if targets else state for state, targets in enumerate(successors)]
     unassigned: list[int] = []
-    place: dict[int, int] = {}
+    place = [-1] * len(successors)
     # Where in `unassigned` each component along the present path begins.
     starts: list[int] = []
     path = [(-1, iter(range(len(successors))))]
     while path:
         state, targets = path[-1]
-        target = next(targets, None)
-        if target is None:
+        for target in targets:
+            if component[target] >= 0:
+                continue
+            if place[target] < 0:
+                place[target] = len(unassigned)
+                starts.append(len(unassigned))
+                unassigned.append(target)
+                path.append((target, iter(successors[target])))
+                break
+            while starts[-1] > place[target]:
+                starts.pop()
+        else:
             path.pop()
             if path and starts[-1] == place[state]:
                 members = unassigned[starts.pop() :]
@@ -76,14 +86,6 @@ def _strong_components(successors: Sequence[Sequence[int]]) -> list[int]:
                 name = min(members)
                 for member in members:
                     component[member] = name
-        elif target not in place:
-            place[target] = len(unassigned)
-            starts.append(len(unassigned))
-            unassigned.append(target)
-            path.append((target, iter(successors[target])))
-        elif component[target] < 0:
-            while starts[-1] > place[target]:
-                starts.pop()
     return component
 
 

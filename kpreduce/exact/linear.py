@@ -1,6 +1,7 @@
 """Exact solutions of x = Px + b, for a sparse substochastic P whose mass all leaks out in the end."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -30,20 +31,38 @@ class TransientSystem:
     """I − P, factorised once. ``rows[s]`` is row s of P; entries in columns that have no row are ignored."""
 
     def __init__(self, rows: Mapping[int, Mapping[int, fmpq]], deadline: Deadline) -> None:
-        self._rows = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
-        self._sources: dict[int, set[int]] = {s: set() for s in rows}
-        for s, row in self._rows.items():
-            for t in row:
-                self._sources[t].add(s)
         # Each step is an unknown, 1/(1 − its loop), and its row and column when it was eliminated.
         self._steps: list[tuple[int, fmpq, Vector, Vector]] = []
         self._deadline = deadline
-        for s in self._watched(list(rows)):
+        self._rows = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
+        self._eliminate_acyclic()
+        self._sources: dict[int, set[int]] = {s: set() for s in self._rows}
+        for s, row in self._rows.items():
+            for t in row:
+                self._sources[t].add(s)
+        for s in self._watched(list(self._rows)):
             if self._fill(s) <= 2:
                 self._eliminate(s)
         self._eliminate_cheapest()
         self._core = list(self._rows)
         self.dense_size = len(self._core)
+
+    def _eliminate_acyclic(self) -> None:
+        """Take out the unknowns that no cycle leads to, in topological order. That changes no other row."""
+        rows = self._rows
+        entering = Counter(t for s, row in rows.items() for t in row if t != s)
+        ready = [s for s in rows if s not in entering]
+        no_column: Vector = {}
+        for count, s in enumerate(ready, 1):
+            if not count % _STEPS_PER_LOOK:
+                self._deadline.check()
+            row = rows.pop(s)
+            repeats = ONE / (ONE - row.pop(s)) if s in row else ONE
+            self._steps.append((s, repeats, row, no_column))
+            for t in row:
+                entering[t] = left = entering[t] - 1
+                if not left:
+                    ready.append(t)
 
     def _watched(self, steps: list[Step]) -> Iterator[Step]:
         """The steps, with a look at the deadline now and then: one step on swollen numbers can be slow."""
@@ -121,8 +140,9 @@ class TransientSystem:
         """`solve`, without the work of reducing each fraction."""
         x, scale = Scaled.of(right_side)
         for s, repeats, row, column in self._watched(self._steps):
-            if x[s]:
-                x[s] = share = x[s] * repeats
+            if share := x[s]:
+                if repeats is not ONE:
+                    x[s] = share = share * repeats
                 for u, q in (row if transposed else column).items():
                     x[u] += q * share
         if self._core:
@@ -132,8 +152,9 @@ class TransientSystem:
             for s, numerator in zip(self._core, numerators, strict=True):
                 x[s] = fmpq(numerator)
         for s, repeats, row, column in self._watched(self._steps[::-1]):
-            later = ZERO
-            for t, p in (column if transposed else row).items():
-                later += p * x[t]
-            x[s] += later * repeats
+            if later := column if transposed else row:
+                total = ZERO
+                for t, p in later.items():
+                    total += p * x[t]
+                x[s] += total if repeats is ONE else total * repeats
         return Scaled(x, scale)

@@ -54,11 +54,15 @@ class LogSum(NamedTuple):
         return LogSum(factor * self.constant, {n: factor * c for n, c in self.logs.items()})
 
     def sign(self) -> int:
-        low, _ = self._narrow_bracket(0)
-        return 0 if not low else 1 if low > ZERO else -1
+        low, high = self.bracket(_FIRST_PRECISION)
+        if low.p <= 0 <= high.p:
+            low, _ = self._narrow_bracket(0)
+        return 0 if not low else 1 if low.p > 0 else -1
 
     def below(self, other: "LogSum | fmpq") -> bool:
         limit = other if isinstance(other, LogSum) else LogSum(other, {})
+        if self.logs == limit.logs:
+            return bool(self.constant < limit.constant)
         return self.plus(limit.times(-ONE)).sign() < 0
 
     def bracket(self, precision: int) -> tuple[fmpq, fmpq]:

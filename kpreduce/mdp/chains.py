@@ -1,7 +1,9 @@
 """Markov reward processes: invariant measures, gain and bias. Periodic and multichain ones are included."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from flint import fmpq
 
@@ -28,7 +30,9 @@ class Chain:
         self.rows = rows
         self.classes = closed_classes(rows)
         self._deadline = deadline
-        self.anchor_at([states[0] for states in self.classes])
+        # A state that many others enter tends to lie on many cycles, which an anchor cuts.
+        entering = Counter(chain.from_iterable(rows))
+        self.anchor_at([max(states, key=entering.__getitem__) for states in self.classes])
         self.dense_size = self.system.dense_size
         self._anchors_are_settled = self.dense_size < SMALLEST_LIFTED
 

@@ -38,7 +38,9 @@ def _flood(successors: Edges, sources: Iterable[int], seen: list[bool]) -> list[
 def strong_components(successors: Edges) -> list[int]:
     """A label for each node, equal on the nodes of one strongly connected component (Kosaraju)."""
     finished: list[int] = []
-    seen = [False] * len(successors)
+    # A node with no edge out is a component by itself, and needs no search.
+    alone = [not targets for targets in successors]
+    seen = list(alone)
     stack = [(-1, iter(range(len(successors))))]
     while stack:
         for target in stack[-1][1]:
@@ -49,8 +51,8 @@ def strong_components(successors: Edges) -> list[int]:
         else:
             finished.append(stack.pop()[0])
     predecessors = reversed_edges(successors)
-    labels = [0] * len(successors)
-    seen = [False] * len(successors)
+    labels = list(range(len(successors)))
+    seen = list(alone)
     for root in reversed(finished[:-1]):
         if not seen[root]:
             for node in _flood(predecessors, [root], seen):
@@ -59,16 +61,20 @@ def strong_components(successors: Edges) -> list[int]:
 
 
 def closed_classes(successors: Edges) -> list[list[int]]:
-    """The recurrent classes of a Markov chain with these supports."""
-    labels = strong_components(successors)
-    leaking = {
-        label for label, row in zip(labels, successors, strict=True) for t in row if labels[t] != label
-    }
-    classes: dict[int, list[int]] = {}
-    for node, label in enumerate(labels):
-        if label not in leaking:
-            classes.setdefault(label, []).append(node)
-    return list(classes.values())
+    """The recurrent classes of a Markov chain with these supports, in the order of their nodes."""
+    predecessors = reversed_edges(successors)
+    seen = [False] * len(successors)
+    roots = [node for node in range(len(successors)) if not seen[node] and _flood(predecessors, [node], seen)]
+    # No root reaches an earlier one, so it is recurrent unless it reaches the class of a later one.
+    reaches_class = [False] * len(successors)
+    recurrent = [False] * len(successors)
+    classes = []
+    for root in reversed(roots):
+        if not reaches_class[root]:
+            classes.append(sorted(_flood(successors, [root], recurrent)))
+            if root != roots[0]:
+                _flood(predecessors, [root], reaches_class)
+    return classes[::-1]
 
 
 def end_components(pairs_at: Sequence[Iterable[int]], rows: Edges) -> tuple[set[int], list[int]]:

@@ -13,6 +13,7 @@ from kpreduce.limits import paused_collector
 
 CERTIFICATE_FORMAT = "kpreduce-certificate/1"
 _LARGEST_PLAIN = 2**53
+_SEQUENCES = (list, tuple)
 
 
 def plain(evidence: Any) -> Any:
@@ -21,8 +22,8 @@ def plain(evidence: Any) -> Any:
         return str(evidence)
     if type(evidence) is int:
         return evidence if -_LARGEST_PLAIN < evidence < _LARGEST_PLAIN else exact_text(evidence)
-    if isinstance(evidence, list | tuple):
-        return [plain(entry) for entry in evidence]
+    if isinstance(evidence, _SEQUENCES):
+        return list(map(plain, evidence))
     if isinstance(evidence, dict):
         return {key: plain(value) for key, value in evidence.items()}
     return evidence if evidence is None or isinstance(evidence, str | bool) else exact_text(evidence)
