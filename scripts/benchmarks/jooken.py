@@ -74,7 +74,7 @@ def solve_directly(files, results, ring):
 
 
 def verify(files, results):
-    campaign = kpreduce.verify(files, results=results)
+    campaign = kpreduce.verify(files, results=results, jobs=0)
     print(campaign.tally())
     agreed = [result for result in campaign.results if result.status == "agree"]
     return {Path(result.instance).parent.name: result.optimum for result in agreed}
