@@ -53,9 +53,13 @@ def index(value: Any, count: int) -> int:
     return int(value)
 
 
-def vector(values: Any, length: int) -> list[fmpq]:
+def numbers(values: Any, length: int) -> list[fmpq | int]:
     require(isinstance(values, list) and len(values) == length, "a vector has the wrong length")
-    return [rational(value) for value in values]
+    return [value if type(value) is int else rational(value) for value in values]
+
+
+def vector(values: Any, length: int) -> list[fmpq]:
+    return list(map(fmpq, numbers(values, length)))
 
 
 def average(row: Mapping[int, fmpq], values: Sequence[fmpq]) -> fmpq:

@@ -4,31 +4,31 @@ The steps walk a binary tree in order. Each case narrows the options that the pa
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from kpreduce.checker.advantages import Advantages, Excess, Play, Prices
 from kpreduce.checker.basics import (
     Invalid,
     Laws,
-    average,
     couples,
     index,
     integer,
     listed,
+    numbers,
     part,
     require,
     total,
-    vector,
 )
 from kpreduce.checker.knapsack import refutes
 from kpreduce.checker.laps import lap_values
 from kpreduce.exact.logs import NOTHING, LogSum
-from kpreduce.exact.numbers import ONE, ZERO, rational
+from kpreduce.exact.numbers import ZERO, rational
 from kpreduce.limits import Deadline
 
-_RARITY_UNIT = 2**20
-_MOST_RARITY = 2**60
 _ARGUMENTS = {"take": 1, "skip": 1, "row": 1, "spent": 0, "knapsack": 2, "close": 4, "tighten": 4}
 
 
@@ -37,11 +37,17 @@ class Row(NamedTuple):
     limit: int
 
 
-class Case(NamedTuple):
-    """No member in the case plays option j more than _RARITY_UNIT/rarity[j] of the time while above β."""
+@dataclass
+class Case:
+    """The members that take, at each pair, an option of its domain.
+
+    ``rows`` are the rows as they stand in this case, and ``takeable`` the options that alone break none of them.
+    """
 
     domains: dict[int, list[int]]
-    rarity: dict[int, int]
+    rows: list[Excess]
+    takeable: set[int]
+    play: Play
 
 
 class Refutation:
@@ -63,7 +69,7 @@ class Refutation:
 
     def replay(self, evidence: Any) -> None:
         self._read_rows(evidence)
-        open_cases = [Case(self._domains, {})]
+        open_cases = [self._first_case()]
         for step in listed(evidence, "steps"):
             self._deadline.check()
             require(isinstance(step, list) and step, "a step is not a list that begins with its kind")
@@ -102,10 +108,11 @@ class Refutation:
             rest = [other for other in case.domains[pair] if other != option]
             require(0 < len(rest) < len(case.domains[pair]), "a split does not divide its case")
             parts = (rest, [option]) if kind == "take" else ([option], rest)
-            return [Case({**case.domains, pair: domain}, case.rarity) for domain in parts]
+            return [self._part(case, pair, domain) for domain in parts]
         if kind == "row":
-            slack, _ = self._slack(case, self._rows[index(arguments[0], len(self._rows))])
-            require(slack < 0, "a row said to be broken can be met")
+            require(
+                case.rows[index(arguments[0], len(case.rows))].slack < 0, "a row said to be broken can be met"
+            )
         elif kind == "spent":
             fixed = [domain[0] for domain in case.domains.values() if len(domain) == 1]
             require(
@@ -113,86 +120,78 @@ class Refutation:
             )
         elif kind == "knapsack":
             self._close_by_knapsack(case, *arguments)
+        elif kind == "close":
+            self._advantages.close(self._prices(*arguments), case.rows, case.takeable, case.play)
         else:
-            advantages = self._advantages(case, *arguments)
-            largest = max(advantages.values(), default=-ONE)
-            if kind == "tighten":
-                return [Case(case.domains, _rarer(case.rarity, advantages, largest))]
-            require(largest < 0 or (largest == 0 and rational(arguments[1]) > 0), "an advantage is positive")
+            case.play = self._advantages.tighten(
+                self._prices(*arguments), case.rows, case.takeable, case.play
+            )
+            return [case]
         return []
 
-    def _slack(self, case: Case, row: Row) -> tuple[int, dict[int, int]]:
-        """The row with each pair's least coefficient moved to the right: Σ excess ≤ slack."""
+    def _first_case(self) -> Case:
+        rows = [self._excess(row, self._domains) for row in self._rows]
+        takeable = set(self._options) - _unaffordable(rows)
+        laws = self._laws
+        loops = (o for o in takeable if len(laws.row[o]) == 1 and laws.state[o] in laws.row[o])
+        # Play of a loop that earns at most β can be taken out of the measure, which stays above β.
+        idle = {o for o in loops if laws.mean[o] <= self._beta}
+        return Case(self._domains, rows, takeable, Play(takeable - idle, {}))
+
+    def _part(self, case: Case, pair: int, domain: list[int]) -> Case:
+        """The part of a case in which one pair keeps only these options."""
+        domains = {**case.domains, pair: domain}
+        rows = [
+            excess if row.coefficients.keys().isdisjoint(case.domains[pair]) else self._excess(row, domains)
+            for row, excess in zip(self._rows, case.rows, strict=True)
+        ]
+        dropped = set(case.domains[pair]) - set(domain)
+        takeable = case.takeable - dropped - _unaffordable(rows)
+        return Case(domains, rows, takeable, Play(case.play.options & takeable, case.play.rarity))
+
+    def _excess(self, row: Row, domains: Mapping[int, Sequence[int]]) -> Excess:
         slack = row.limit
         excess: dict[int, int] = {}
-        for pair in {self._laws.pair[o] for o in row.coefficients} & case.domains.keys():
-            amounts = {option: row.coefficients.get(option, 0) for option in case.domains[pair]}
-            least = min(amounts.values())
+        for pair in {self._laws.pair[o] for o in row.coefficients} & domains.keys():
+            amounts = [row.coefficients.get(option, 0) for option in domains[pair]]
+            least = min(amounts)
             slack -= least
-            excess |= {option: amount - least for option, amount in amounts.items() if amount > least}
-        return slack, excess
-
-    def _allowed(self, case: Case, options: Iterable[int]) -> list[int]:
-        return [o for o in options if o in case.domains.get(self._laws.pair[o], (o,))]
-
-    def _weighted(self, case: Case, multipliers: Any) -> tuple[dict[int, fmpq], fmpq, set[int]]:
-        """A non-negative sum of the rows, as Σ charge ≤ allowance, and the options that alone break a row."""
-        charges: dict[int, fmpq] = {}
-        allowance = ZERO
-        unaffordable = set()
-        for row, multiplier in zip(self._rows, vector(multipliers, len(self._rows)), strict=True):
-            require(multiplier >= 0, "a multiplier is negative")
-            slack, excess = self._slack(case, row)
-            allowance += multiplier * slack
-            for option, amount in excess.items():
-                charges[option] = charges.get(option, ZERO) + multiplier * amount
-                if amount > slack:
-                    unaffordable.add(option)
-        return charges, allowance, unaffordable
+            for option, amount in zip(domains[pair], amounts, strict=True):
+                if amount > least:
+                    excess[option] = amount - least
+        return Excess(excess, slack)
 
     def _close_by_knapsack(self, case: Case, multipliers: Any, argument: Any) -> None:
         if self._lap_row is None:
             raise Invalid("a knapsack step needs laps")
-        charges, allowance, _ = self._weighted(case, multipliers)
-        groups = [self._allowed(case, group) for group in self._lap_groups]
+        charges: dict[int, fmpq | int] = {}
+        allowance = ZERO
+        for row, multiplier in zip(case.rows, numbers(multipliers, len(case.rows)), strict=True):
+            require(multiplier >= 0, "a multiplier is negative")
+            allowance += multiplier * row.slack
+            for option, amount in row.amounts.items():
+                charges[option] = charges.get(option, 0) + multiplier * amount
+        pair_of = self._laws.pair
+        groups = [[o for o in group if o in case.domains.get(pair_of[o], (o,))] for group in self._lap_groups]
         weights = [[integer(charges.get(o, 0)) for o in group] for group in groups]
         values = [[-self._lap_row.coefficients.get(o, 0) for o in group] for group in groups]
         refuted = refutes(weights, values, integer(allowance), -self._lap_row.limit, argument, self._deadline)
         require(refuted, "the knapsack argument fails")
 
-    def _advantages(
-        self, case: Case, potential: Any, kappa: Any, multipliers: Any, levels: Any
-    ) -> dict[int, fmpq]:
-        """Values whose average under the optimal play of a member above β is ≥ 0, and > 0 if κ > 0."""
+    @cached_property
+    def _advantages(self) -> Advantages:
+        return Advantages(self._laws, self._beta)
+
+    def _prices(self, potential: Any, kappa: Any, multipliers: Any, levels: Any) -> Prices:
         laws = self._laws
-        kappa = rational(kappa)
-        require(kappa >= 0, "a multiplier is negative")
-        h = vector(potential, laws.states)
-        level = {index(pair, laws.pairs): rational(amount) for pair, amount in couples(levels, "levels")}
-        charges, allowance, unaffordable = self._weighted(case, multipliers)
-        offset = allowance - sum(level.values(), ZERO) - kappa * self._beta
-        advantages = {}
-        for o in set(self._allowed(case, self._options)) - unaffordable:
-            advantages[o] = kappa * laws.mean[o] + average(laws.row[o], h) - h[laws.state[o]] + offset
-            if charge := charges.get(o, ZERO) - level.get(laws.pair[o], ZERO):
-                require(charge > ZERO, "a level is above a charge")
-                advantages[o] -= charge * case.rarity.get(o, _RARITY_UNIT) / _RARITY_UNIT
-            # Play of a loop that earns at most β can be taken out of the measure, which stays above β.
-            if laws.row[o].keys() == {laws.state[o]} and laws.mean[o] <= self._beta:
-                del advantages[o]
-        return advantages
+        by_pair = {index(pair, laws.pairs): rational(amount) for pair, amount in couples(levels, "levels")}
+        return Prices(
+            numbers(potential, laws.states), rational(kappa), numbers(multipliers, len(self._rows)), by_pair
+        )
 
 
-def _rarer(rarity: dict[int, int], advantages: Mapping[int, fmpq], largest: fmpq) -> dict[int, int]:
-    """If the average advantage is ≥ 0, an option with advantage e < 0 is played at most E/(E − e) of the time."""
-    rarer = dict(rarity)
-    for option, advantage in advantages.items():
-        if advantage < ZERO:
-            bound = _MOST_RARITY
-            if largest > ZERO:
-                bound = min(bound, int(((ONE - advantage / largest) * _RARITY_UNIT).floor()))
-            rarer[option] = max(rarer.get(option, _RARITY_UNIT), bound)
-    return rarer
+def _unaffordable(rows: Iterable[Excess]) -> set[int]:
+    return {option for amounts, slack in rows for option, amount in amounts.items() if amount > slack}
 
 
 def _implied_row(groups: Sequence[Mapping[int, LogSum]], bound: fmpq, evidence: Any) -> Row:

@@ -15,6 +15,8 @@ from flint import arb, ctx, fmpq, fmpz
 from kpreduce.exact.numbers import ONE, ZERO, rounded_down
 
 _FIRST_PRECISION = 128
+# The logarithm of any number that fits in memory has fewer whole bits than this.
+_GUARD_BITS = 64
 
 
 class LogSum(NamedTuple):
@@ -66,15 +68,15 @@ class LogSum(NamedTuple):
         return self.plus(limit.times(-ONE)).sign() < 0
 
     def bracket(self, precision: int) -> tuple[fmpq, fmpq]:
-        """Rationals below and above the number, from each logarithm taken to ``precision`` bits."""
+        """Rationals below and above the number, from each logarithm taken to ``precision`` binary places."""
         if not self.logs:
             return self.constant, self.constant
-        middle, error = self.constant, ZERO
+        middle = error = ZERO
         for number, coefficient in self.logs.items():
-            centre, radius = _logarithm(number, precision)
-            middle += coefficient * centre
-            error += abs(coefficient) * radius
-        return middle - error, middle + error
+            middle += coefficient * _logarithm(number, precision)
+            error += abs(coefficient)
+        unit = fmpz(1) << precision
+        return self.constant + (middle - error) / unit, self.constant + (middle + error) / unit
 
     def enclosure(self, bits: int) -> tuple[fmpq, fmpq]:
         """Rationals below and above the number, within a relative 2^-bits; equal if it is rational."""
@@ -98,16 +100,13 @@ NOTHING = LogSum(ZERO, {})
 
 
 @lru_cache(maxsize=2**14)
-def _logarithm(number: int, precision: int) -> tuple[fmpq, fmpq]:
-    """The centre and radius of an interval that holds log(number)."""
-    with ctx.workprec(precision):
-        ball = arb(number).log()
-        return _dyadic(ball.mid()), _dyadic(ball.rad())
-
-
-def _dyadic(point: arb) -> fmpq:
-    mantissa, exponent = point.man_exp()
-    return mantissa * fmpq(2) ** int(exponent)
+def _logarithm(number: int, precision: int) -> fmpz:
+    """An integer within 1 of 2^precision·log(number)."""
+    with ctx.workprec(precision + _GUARD_BITS):
+        scaled = arb(number).log() * (fmpz(1) << precision)
+        nearest = (scaled.mid() + 0.5).floor().unique_fmpz()
+        assert nearest is not None and abs(scaled - nearest) < 1
+        return nearest
 
 
 def _cancel(logs: dict[int, fmpq]) -> bool:

@@ -1,6 +1,7 @@
 """A floating-point LP in HiGHS that is changed and solved again. Its solutions only ever steer a search."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import highspy
 import numpy as np
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 INFINITY = highspy.kHighsInf
 # Rows arrive scaled and the last basis is nearly right, so the primal simplex goes straight to work.
-_OPTIONS: dict[str, bool | int | str] = {
+_OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
     "presolve": "off",
     "simplex_scale_strategy": 0,
     "simplex_strategy": 4,
+    "primal_simplex_bound_perturbation_multiplier": 0.0,
 }
+_LARGEST_PRICE = 1e100
 
 
 class LinearProgramme:
@@ -29,8 +32,8 @@ class LinearProgramme:
         highs.addRows(len(limits), lower, upper, 0, none, none, np.zeros(0))
         count = len(columns)
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-        rows = np.array([row for column in columns for row in column], np.int32)
-        entries = np.array([entry for column in columns for entry in column.values()])
+        rows = np.fromiter(chain.from_iterable(columns), np.int32)
+        entries = np.fromiter(chain.from_iterable(column.values() for column in columns), float)
         zeros = np.zeros(count)
         highs.addCols(count, zeros, zeros, np.full(count, INFINITY), len(rows), starts[:-1], rows, entries)
         self._all = np.arange(count, dtype=np.int32)
@@ -45,6 +48,6 @@ class LinearProgramme:
         if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return None
         solution = highs.getSolution()
-        values = np.array(solution.col_value)
-        prices = -np.array(solution.row_dual)
-        return (values, prices) if np.isfinite(prices).all() else None
+        values = np.fromiter(solution.col_value, float)
+        prices = -np.fromiter(solution.row_dual, float)
+        return (values, prices) if (np.abs(prices) < _LARGEST_PRICE).all() else None
