@@ -1,16 +1,15 @@
 """The one way to compile with numba. Importing this module loads numba, which takes about 0.4 s."""
 
-import threading
+import logging
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
 
 from kpreduce.errors import LimitReached
-from kpreduce.limits import Deadline
+from kpreduce.limits import compiler_deadline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,26 +47,26 @@ def jit_inner(function: Function) -> Function:
     return cast(Function, njit(function, error_model="numpy", **options))
 
 
-def compiling_within(deadline: Deadline) -> AbstractContextManager[object]:
-    """Make a call that has to compile raise `LimitReached` at the deadline. What it has finished stays on disk."""
-    listening = event.install_listener("numba:run_pass", _DeadlineListener(deadline))
-    return cast(AbstractContextManager[object], listening)
-
-
 class _DeadlineListener(event.Listener):
-    """Checks a deadline before each pass of numba's compiler, in the thread that set it."""
-
-    def __init__(self, deadline: Deadline) -> None:
-        self._deadline = deadline
-        self._thread = threading.get_ident()
+    """Looks at the deadline of `compiling_within` before each pass of the compiler. What is done stays on disk."""
 
     def on_start(self, _event: object) -> None:
-        if threading.get_ident() != self._thread:
+        deadline = compiler_deadline.get()
+        if deadline is None:
             return
+        _say_that_it_compiles()
         try:
-            self._deadline.check()
+            deadline.check()
         except LimitReached as limit:
             raise LimitReached(limit.reason, "while compiling, which only the first runs do") from None
 
     def on_end(self, _event: object) -> None:
         """A pass that has ended needs no check."""
+
+
+@cache
+def _say_that_it_compiles() -> None:
+    logging.getLogger("kpreduce").warning("note: compiling, which only the first runs after installing do")
+
+
+event.register("numba:run_pass", _DeadlineListener())

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from kpreduce.errors import InputError, LimitReached, Stop
 
@@ -71,13 +72,14 @@ class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
         if seconds is not None and not seconds >= 0:
             raise InputError(f"a time limit is a number of seconds from 0 up, not {seconds}")
-        self._end = math.inf if seconds is None else self.now() + seconds
-
-    def now(self) -> float:
-        return time.monotonic()
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
 
     def remaining(self) -> float:
-        return 0.0 if interrupted() else max(0.0, self._end - self.now())
+        return 0.0 if interrupted() else max(0.0, self._end - time.monotonic())
+
+    def shorten(self, seconds: float) -> None:
+        """Leave at most so many seconds from now."""
+        self._end = min(self._end, time.monotonic() + seconds)
 
     def expired(self) -> bool:
         return self.remaining() == 0
@@ -94,4 +96,17 @@ class GracePeriod(Deadline):
         super().__init__(1)
 
     def remaining(self) -> float:
-        return max(0.0, self._end - self.now())
+        return max(0.0, self._end - time.monotonic())
+
+
+compiler_deadline: ContextVar[Deadline | None] = ContextVar("compiler_deadline", default=None)
+
+
+@contextmanager
+def compiling_within(deadline: Deadline) -> Iterator[None]:
+    """Make a call that numba has to compile raise `LimitReached` at the deadline. This does not load numba."""
+    token = compiler_deadline.set(deadline)
+    try:
+        yield
+    finally:
+        compiler_deadline.reset(token)

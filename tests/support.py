@@ -1,6 +1,7 @@
 """What tests share: the folders of sample files and of public data, and a way to run the command line."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,8 @@ def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
     assert "Traceback" not in done.stderr, done.stderr
+    # Which test comes first, and has to compile, is a matter of chance.
+    done.stderr = re.sub(r"note: compiling.*\n", "", done.stderr)
     return done
 
 

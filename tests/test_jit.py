@@ -3,8 +3,8 @@
 import pytest
 
 from kpreduce.errors import LimitReached, Stop
-from kpreduce.jit import compiling_within, jit
-from kpreduce.limits import Deadline
+from kpreduce.jit import jit
+from kpreduce.limits import Deadline, compiling_within
 
 
 def test_compiling_stops_at_a_deadline_and_can_start_again():

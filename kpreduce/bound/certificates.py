@@ -10,7 +10,7 @@ from kpreduce.bound.model.reference import Reference
 from kpreduce.checker.bound.certificate import information_question
 from kpreduce.errors import LimitReached, Stop
 from kpreduce.exact.numbers import ZERO
-from kpreduce.limits import Deadline
+from kpreduce.limits import Deadline, GracePeriod
 from kpreduce.mdp.optimal import solve_bellman
 from kpreduce.problems.certificates import CERTIFICATE_FORMAT, plain
 from kpreduce.problems.family import Family
@@ -55,17 +55,18 @@ def family_evidence(
     measure: Sequence[fmpq],
     at_least: fmpq | None,
     backend: Backend | str,
+    deadline: Deadline,
 ) -> dict[str, Any]:
     """The proof, which a search has shown to exist, that no confusing member has less than this information.
 
-    With None, it proves that no member is confusing.
+    With None, it proves that no member is confusing. Raises `LimitReached` soon after the deadline.
     """
     from kpreduce.solvers.solve import solve
 
     problem = information_question(family, measure, at_least, reference.gain)
-    solution = solve(problem, backend=backend)
+    solution = solve(problem, backend=backend, time_limit=deadline.remaining() + GracePeriod().remaining())
     if solution.answer != Answer.NO or not solution.certificate:
-        raise LimitReached(solution.stopped or Stop.PRECISION, "so the certificate is not complete")
+        raise LimitReached(solution.stopped or Stop.PRECISION)
     return {
         "at_least": at_least,
         "optimal": solution.certificate["optimal"],

@@ -1,5 +1,6 @@
 """Whether a measure is informative enough: Σ μ·KL(M‖M†) ≥ 1 for every confusing model M†."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 from flint import fmpq
 
 from kpreduce.bound.certificates import certificate, family_evidence, parts_evidence
-from kpreduce.bound.clock import SearchClock
 from kpreduce.bound.inputs import clear_optimum, family_and_space, unused_notes
 from kpreduce.bound.least import Least, Proved
 from kpreduce.bound.model.confusing import ConfusingModel, family_member
@@ -19,7 +19,7 @@ from kpreduce.checker.bound.space import minor_pairs
 from kpreduce.errors import LimitReached, Stop
 from kpreduce.exact.logs import LogSum
 from kpreduce.exact.numbers import ONE, ZERO, fraction, rational
-from kpreduce.limits import Deadline, interruptible
+from kpreduce.limits import Deadline, compiling_within, interruptible
 from kpreduce.mdp.minor import flow_surplus, measure_cost
 from kpreduce.mdp.model import MeasureLike, ModelLike
 from kpreduce.problems.family import Family
@@ -39,7 +39,7 @@ class Informativeness:
         imbalance: The largest net flow into a state of the minor. It is 0 if the measure is invariant there.
         stopped: Why the answer is unknown, if it is.
         notes: What the model says about its space that was not used.
-        certificate: The proof of the answer and of both bounds, if it was asked for.
+        certificate: The proof of the answer and of both bounds, if it was asked for and was complete in time.
     """
 
     answer: Answer
@@ -85,32 +85,32 @@ def check_measure(
         'no'
     """
     family, space = family_and_space(model, space)
-    masses, deadline = family.reference.pair_values(measure), SearchClock(time_limit)
+    masses, deadline = family.reference.pair_values(measure), Deadline(time_limit)
     least, stopped = Least(masses, deadline), Stop.PRECISION
     lower: fmpq | None = ZERO
     parts: dict[str, Proved] = {}
-    with interruptible(), deadline:
+    with interruptible(), compiling_within(deadline):
         reference = Reference.of(family.reference, clear_optimum(family.reference, deadline), space)
         try:
             if space == Space.FAMILY:
                 lower = _over_family(family, masses, least, backend, deadline)
             else:
                 loops, others = (Minor.of(reference, pairs) for pairs in minor_pairs(reference))
-                if others.pairs or reference.rows_move(loops.pairs):
-                    deadline.pause_for_compiler()
                 parts = {"loops": least.over_loops(loops), "rest": least.over_rest(others)}
                 lower = smallest(proved.information for proved in parts.values())
         except LimitReached as limit:
             stopped = limit.reason
     answer = Answer.YES if lower is None or lower >= 1 else Answer.NO if least.refuted else Answer.UNKNOWN
     proof = None
-    if certify:
-        information = parts_evidence({name: proved.proof for name, proved in parts.items()}) or None
-        if space == Space.FAMILY and lower != ZERO:
-            information = family_evidence(family, reference, masses, lower, backend)
-        claims = {"answer": str(answer), "lower": lower, "upper": least.upper, "measure": masses}
-        witness = least.witness and least.witness.evidence()
-        proof = certificate("informative", reference, **claims, witness=witness, information=information)
+    # A family's proof takes one more search, which may reach the limit.
+    with suppress(LimitReached):
+        if certify:
+            information = parts_evidence({name: proved.proof for name, proved in parts.items()}) or None
+            if space == Space.FAMILY and lower != ZERO:
+                information = family_evidence(family, reference, masses, lower, backend, deadline)
+            claims = {"answer": str(answer), "lower": lower, "upper": least.upper, "measure": masses}
+            witness = least.witness and least.witness.evidence()
+            proof = certificate("informative", reference, **claims, witness=witness, information=information)
     minor = Minor.of(reference)
     return Informativeness(
         answer=answer,

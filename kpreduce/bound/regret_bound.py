@@ -10,7 +10,6 @@ from fractions import Fraction
 from flint import fmpq
 
 from kpreduce.bound.certificates import Certificate, certificate, family_evidence, parts_evidence
-from kpreduce.bound.clock import SearchClock
 from kpreduce.bound.cuts.bracket import Bracket, Effort, Part
 from kpreduce.bound.inputs import clear_optimum, family_and_space, unused_notes
 from kpreduce.bound.model.confusing import family_member
@@ -22,7 +21,7 @@ from kpreduce.bound.spaces import DEFAULT_SECONDS, Space
 from kpreduce.checker.bound.models import cost_above
 from kpreduce.errors import InputError, LimitReached, Stop
 from kpreduce.exact.numbers import ONE, ZERO, Number, fraction, rational
-from kpreduce.limits import Deadline, interruptible
+from kpreduce.limits import Deadline, compiling_within, interruptible
 from kpreduce.mdp.model import ModelLike, NamedMeasure
 from kpreduce.mdp.optimal import optimal_play
 from kpreduce.mdp.ties import tie_notes
@@ -86,7 +85,7 @@ def regret_bound(
         if progress:
             progress(fraction(bracket.lower), None if bracket.upper is None else fraction(bracket.upper))
 
-    with interruptible():
+    with interruptible(), compiling_within(deadline):
         try:
             optimum = clear_optimum(mdp, deadline)
         except LimitReached as limit:
@@ -96,9 +95,9 @@ def regret_bound(
         if space == Space.FAMILY:
             stopped = _over_family(family, bracket, backend, deadline, reference.navigation, progress)
         else:
-            seconds = DEFAULT_SECONDS if time_limit is None and gap is None else deadline.remaining()
-            with SearchClock(seconds) as clock:
-                stopped = search(reference, bracket, effort, closed_forms, clock)
+            if time_limit is None and gap is None:
+                deadline.shorten(DEFAULT_SECONDS)
+            stopped = search(reference, bracket, effort, closed_forms, deadline)
     loops, rest = bracket.loops, bracket.rest
     measure = None if bracket.upper is None else _by_pair(reference, loops.measure | rest.measure)
     relaxed = (
@@ -107,6 +106,12 @@ def regret_bound(
         else _by_pair(reference, loops.relaxed | rest.relaxed)
     )
     weighted = sorted(loops.weighted + rest.weighted, key=lambda entry: -entry[0])
+    proof = None
+    if certify:
+        try:
+            proof = _certificate(family, reference, bracket, measure, backend, deadline)
+        except LimitReached as limit:
+            stopped = limit.reason
     return RegretBound(
         space=space,
         lower=fraction(bracket.lower),
@@ -118,7 +123,7 @@ def regret_bound(
         relaxed_measure=mdp.by_pair(map(fraction, relaxed)),
         unlimited=tuple(map(mdp.pair_name, sorted(reference.free.difference(reference.optimal_pairs)))),
         notes=(*unused_notes(family, space), *tie_notes(mdp, optimum)),
-        certificate=_certificate(family, reference, bracket, measure, backend) if certify else None,
+        certificate=proof,
         reference=reference,
     )
 
@@ -161,14 +166,19 @@ def _policy(reference: Reference, measure: Sequence[fmpq]) -> NamedMeasure:
 
 
 def _certificate(
-    family: Family, reference: Reference, bracket: Bracket, measure: list[fmpq] | None, backend: Backend | str
+    family: Family,
+    reference: Reference,
+    bracket: Bracket,
+    measure: list[fmpq] | None,
+    backend: Backend | str,
+    deadline: Deadline,
 ) -> Certificate:
     loops, rest = bracket.loops, bracket.rest
     claims = {"lower": bracket.lower, "upper": bracket.upper, "measure": measure}
     weighted = loops.weighted + rest.weighted
     if reference.name == Space.FAMILY:
         members = [{"multiplier": weight, **member.evidence()} for weight, member in weighted]
-        information = measure and family_evidence(family, reference, measure, ONE, backend)
+        information = measure and family_evidence(family, reference, measure, ONE, backend, deadline)
         potential = list(rest.potential) or [ZERO] * len(reference.nodes)
         if reference.navigation:
             # The family's solver measures gaps from its own solution of Bellman's equations.

@@ -55,7 +55,7 @@ class RegretBound:
         relaxed_measure: The cheapest measure against the models found. It is not proved informative.
         unlimited: Without navigation, the pairs that have no gap and count as visited without limit.
         notes: What a reader should know about ties in the model, or about parts of it that were not used.
-        certificate: The proof of both bounds, if it was asked for and optimal play was found in time.
+        certificate: The proof of both bounds, if it was asked for and was complete in time.
     """
 
     space: Space

@@ -1,6 +1,5 @@
 """The search for K over a continuous space. Compiled code is loaded only if closed forms do not settle it."""
 
-from kpreduce.bound.clock import SearchClock
 from kpreduce.bound.cuts.bracket import Bracket, Effort, PotentialProof
 from kpreduce.bound.cuts.closed_forms import Loops
 from kpreduce.bound.model.minor import Minor
@@ -8,18 +7,17 @@ from kpreduce.bound.model.reference import Reference
 from kpreduce.checker.bound.space import minor_pairs
 from kpreduce.errors import LimitReached, Stop
 from kpreduce.exact.numbers import ZERO
+from kpreduce.limits import Deadline
 
 
 def search(
-    reference: Reference, bracket: Bracket, effort: Effort, closed_forms: bool, deadline: SearchClock
+    reference: Reference, bracket: Bracket, effort: Effort, closed_forms: bool, deadline: Deadline
 ) -> Stop:
     """Narrow the bracket, and return why that ended."""
     loops, others = minor_pairs(reference)
     stopped = Stop.PRECISION
     try:
         deadline.check()
-        if reference.rows_move(loops):
-            deadline.pause_for_compiler()
         if closed_forms:
             Loops(Minor.of(reference, loops), deadline).fill(bracket.loops, deadline)
             bracket.changed()
@@ -34,7 +32,6 @@ def search(
         else:
             from kpreduce.bound.stages import close_rest
 
-            deadline.pause_for_compiler()
             close_rest(rest.centre(deadline), bracket, effort, deadline)
     except LimitReached as limit:
         stopped = limit.reason

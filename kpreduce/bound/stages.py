@@ -1,13 +1,13 @@
 """Closing the bracket on the pairs that have no closed form: cutting planes below, and ever tighter trees above."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpreduce.bound.boxes.restricted import new_pool
 from kpreduce.bound.boxes.tree import Tree
-from kpreduce.bound.clock import SearchClock
 from kpreduce.bound.cuts.bracket import Bracket, Effort, PotentialProof
 from kpreduce.bound.cuts.cutting import CuttingPlanes
 from kpreduce.bound.cuts.master import cheapest_above
@@ -69,7 +69,7 @@ class _Stage:
     seconds: float
 
 
-def close_rest(minor: Minor, bracket: Bracket, effort: Effort, deadline: SearchClock) -> None:
+def close_rest(minor: Minor, bracket: Bracket, effort: Effort, deadline: Deadline) -> None:
     """Narrow the bracket to ``effort.goal``, or raise `LimitReached`. The minor must be centred."""
     pool = new_pool(minor)
     pool.aim_at(_FIRST_TOLERANCE)
@@ -102,7 +102,7 @@ def _is_tuned_at_once(minor: Minor) -> bool:
     return minor.size > _SURELY_QUICK and minor.reference.rows_move(minor.pairs)
 
 
-def _run_stages(planes: CuttingPlanes, bracket: Bracket, effort: Effort, deadline: SearchClock) -> None:
+def _run_stages(planes: CuttingPlanes, bracket: Bracket, effort: Effort, deadline: Deadline) -> None:
     minor, fruitless = planes.pool.minor, 0
     stages: list[_Stage] = []
     # After a leap has failed, the next waits for this many stages in all.
@@ -143,12 +143,12 @@ def _run_stages(planes: CuttingPlanes, bracket: Bracket, effort: Effort, deadlin
         _run_stage(planes, _POLISHED, bracket, deadline, _FEW_BOXES, 0.0)
 
 
-def _keep_growing(planes: CuttingPlanes, seconds: float, deadline: SearchClock) -> None:
+def _keep_growing(planes: CuttingPlanes, seconds: float, deadline: Deadline) -> None:
     """Switches of action are partly drawn at random, so where trees take long, more rounds are worth their time."""
-    end, value = deadline.now() + seconds, 0.0
+    end, value = time.monotonic() + seconds, 0.0
     while (
         seconds > _WORTH_GROWING
-        and deadline.now() < end
+        and time.monotonic() < end
         and planes.master.value > value * (1 + _LATER_TOLERANCE / 10)
     ):
         value = planes.master.value
@@ -159,7 +159,7 @@ def _run_stage(
     planes: CuttingPlanes,
     gap: float,
     bracket: Bracket,
-    deadline: SearchClock,
+    deadline: Deadline,
     most_boxes: float,
     reserve: float,
 ) -> _Stage | None:
@@ -173,9 +173,9 @@ def _run_stage(
         return None
     allowed = float(bracket.rest.lower) * (1 + (1 - _FOR_TOP_UPS) * bracket.tolerance(gap))
     spare = max(1 - planes.cost / allowed if allowed else 0, tolerance / (1 + tolerance) / 4)
-    start = deadline.now()
+    start = time.monotonic()
     boxes = _prove_upper(planes.pool, planes.measure, spare, bracket, deadline, most_boxes, reserve)
-    return _Stage(gap, boxes, deadline.now() - start)
+    return _Stage(gap, boxes, time.monotonic() - start)
 
 
 def _next_gap(

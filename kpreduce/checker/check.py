@@ -13,7 +13,7 @@ from kpreduce.checker.claims import Optimum, member_above, multiplier_bound
 from kpreduce.checker.refutation import Refutation
 from kpreduce.errors import InputError
 from kpreduce.exact.numbers import ONE
-from kpreduce.limits import Deadline, interruptible, paused_collector
+from kpreduce.limits import Deadline, compiling_within, interruptible, paused_collector
 from kpreduce.mdp.model import ModelLike
 from kpreduce.problems.certificates import CERTIFICATE_FORMAT
 from kpreduce.problems.kinds import Answer, Question
@@ -72,7 +72,7 @@ def check(problem: ModelLike, certificate: Any, *, time_limit: float | None = No
     family = as_family(problem)
     asked = as_problem(cast(ProblemLike, problem)) if kind in list(Question) else None
     try:
-        with interruptible(), paused_collector():
+        with interruptible(), paused_collector(), compiling_within(deadline):
             require(isinstance(certificate, dict) and certificate, "the certificate is empty")
             require(
                 part(certificate, "format") == CERTIFICATE_FORMAT, f"the format is not {CERTIFICATE_FORMAT}"
@@ -100,6 +100,7 @@ def check(problem: ModelLike, certificate: Any, *, time_limit: float | None = No
 
 def _prove(problem: Problem, evidence: Any, yes: bool, deadline: Deadline) -> None:
     laws = Laws(problem.family)
+    deadline.check()
     given = problem.thresholds()
     optimum: Optimum | None = None
 
@@ -119,6 +120,7 @@ def _prove(problem: Problem, evidence: Any, yes: bool, deadline: Deadline) -> No
         settle(yes, problem.measure, given["alpha"], given["beta"])
         return
     optimum = Optimum(laws, part(evidence, "optimal"))
+    deadline.check()
     laws.freeze(optimum.pairs)
     regret = problem.question is Question.REGRET
     if problem.question is Question.CONFUSING_MODEL_STAR:

@@ -82,6 +82,7 @@ class Refutation:
 
     def _read_rows(self, evidence: Any) -> None:
         laws = self._laws
+        self._deadline.check()
         costs = [
             {o: laws.information(self._measure, [o]) for o in domain} for domain in self._domains.values()
         ]
@@ -92,6 +93,7 @@ class Refutation:
             if at_least is not None:
                 self._rows.append(Row({laws.pairs + k: -term for k, term in terms.items()}, -at_least))
         if "laps" in evidence:
+            self._deadline.check()
             values = lap_values(
                 laws, self._options, part(evidence["laps"], "visits"), self._beta, self._deadline
             )

@@ -65,6 +65,7 @@ class Candidates:
 
     @cached_property
     def layout(self) -> Layout:
+        self.deadline.check()
         options = Options(self.family, self.frozen)
         cycle = find_cycle(options, self.deadline)
         # Play on X★ earns exactly β then, and would blur every bound unless it is contracted.

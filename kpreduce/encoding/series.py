@@ -119,11 +119,13 @@ class SeriesCycle:
 
 def find_cycle(options: Options, deadline: Deadline) -> SeriesCycle | None:
     """The cycle on which the choices lie, or None if they are not in series."""
+    deadline.check()
     offered = options.by_state(options.domains)
     choosing = [state for state, choices in enumerate(offered) if len(choices) > 1] or [0]
     outcomes = _eliminate_forced_states(options, offered, choosing, deadline)
     if outcomes is None:
         return None
+    deadline.check()
     exits: dict[int, Row] = {}
     segments: dict[int, dict[int, Segment]] = {state: {} for state in choosing}
     for state in choosing:

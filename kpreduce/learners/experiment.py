@@ -13,12 +13,11 @@ from kpreduce.bound.spaces import Space
 from kpreduce.episodic.dense import Floats, Indices
 from kpreduce.errors import InputError, LimitReached, Stop, quoted
 from kpreduce.exact.arguments import positive_number, whole_number
-from kpreduce.jit import compiling_within
 from kpreduce.learners.arena import Arena, Entrant
 from kpreduce.learners.comparison import LearnerRuns, RegretComparison, bound_curves, checkpoint_times
 from kpreduce.learners.names import DEFAULT_DELTA, DEFAULT_RUNS, DEFAULT_STEPS, BuiltinLearner
 from kpreduce.learners.protocol import LearnerFactory
-from kpreduce.limits import Deadline, interrupted, interruptible
+from kpreduce.limits import Deadline, compiling_within, interrupted, interruptible
 from kpreduce.mdp.model import ModelLike
 from kpreduce.workers.batch import core_count
 

@@ -11,7 +11,7 @@ from functools import cache
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, cast
 
-from kpreduce.limits import Deadline
+from kpreduce.limits import Deadline, compiling_within
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -75,8 +75,6 @@ class Runner:
     def _compiled(self, loop: Loop, arguments: tuple[Any, ...]) -> Loop:
         compiled = _compiled_module(loop.__module__)[loop.__name__]
         if not compiled.overloads:
-            from kpreduce.jit import compiling_within
-
             with compiling_within(self._deadline):
                 compiled.compile(tuple(map(compiled.typeof_pyval, arguments)))
         return cast(Loop, compiled)

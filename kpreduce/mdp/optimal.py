@@ -189,6 +189,7 @@ def route_to(
 def optimal_play(mdp: MDP, deadline: Deadline) -> OptimalPlay:
     """X★ and the minor do not depend on which solution is found. Gaps do, if X★ has several components."""
     solution = solve_bellman(mdp.pairs_at, mdp.rows, mdp.means, deadline)
+    deadline.check()
     gaps = [solution.scaled_gaps.get(pair, ZERO) for pair in range(len(mdp.rows))]
     optimal_pairs, minor_state = lasting_pairs(mdp, [not gap for gap in gaps])
     return OptimalPlay(solution, Scaled(gaps, solution.scaled_potential.scale), optimal_pairs, minor_state)

@@ -71,6 +71,7 @@ class ExplorationProgramme:
         """Add a confusing model, by its divergence at each pair where it differs."""
         if not self._columns:
             self._add_column(self._uniform_play())
+        self._deadline.check()
         entries = [self._information(column, divergences) for column in self._columns]
         self._programme.add_variable(entries, self._deadline)
         self._models.append(divergences)

@@ -80,6 +80,7 @@ def _certified(problem: Problem, decision: Decision, conclusion: Conclusion, dea
             solution, evidence = decision.conclude(engine_search(decision.candidates, record=True))
         if evidence is None:
             return replace(solution, reason=f"{solution.reason}, while certifying the verdict")
+        deadline.check()
         certificate = decision.certificate(solution.answer, evidence)
         checked = check(problem, certificate, time_limit=deadline.remaining())
     except LimitReached as limit:

@@ -1,6 +1,7 @@
 """Proving that a measure is informative, by a branch and bound that tops the measure up where it is not."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -146,7 +147,7 @@ class Tree:
                 deadline.check()
                 if self.boxes > most_boxes or deadline.remaining() < reserve:
                     return None
-                others = [threads.submit(self._explore, walker) for walker in busy[1:]]
+                others = [threads.submit(copy_context().run, self._explore, walker) for walker in busy[1:]]
                 outcomes = [self._explore(busy[0]), *(other.result() for other in others)]
                 for walker, outcome in zip(busy, outcomes, strict=True):
                     if not self._go_on(walker, *outcome, deadline):

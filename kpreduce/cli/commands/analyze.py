@@ -8,6 +8,7 @@ import typer
 from kpreduce.cli.console import Exit, complain, finish, note, outward, say, say_json, say_table
 from kpreduce.cli.model_input import ModelOptions, Source
 from kpreduce.cli.options import Json, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 
 if TYPE_CHECKING:
     from flint import fmpq
@@ -40,14 +41,15 @@ def analyze(
       kpreduce analyze example:riverswim --diameter
       kpreduce analyze model.npz --axes state,action,next --json
     """
-    from kpreduce.limits import Deadline
     from kpreduce.mdp import analysis
 
-    deadline = Deadline(time_limit)
-    model = reading.load(source, means_only=True)
-    left = None if time_limit is None else deadline.remaining()
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        model = reading.load(source, means_only=True)
     try:
-        result = analysis.analyze(model, diameter=diameter, tie_tolerance=tie_tolerance, time_limit=left)
+        result = analysis.analyze(
+            model, diameter=diameter, tie_tolerance=tie_tolerance, time_limit=budget.left()
+        )
     except analysis.AnalysisStopped as stop:
         bounds = outward(stop.lower, stop.upper)
         if as_json:

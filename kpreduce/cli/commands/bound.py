@@ -10,6 +10,7 @@ from kpreduce.bound.spaces import Space
 from kpreduce.cli.console import Exit, finish, note, outward, progress, say, say_json, say_table
 from kpreduce.cli.model_input import ModelOptions, Source
 from kpreduce.cli.options import BackendOption, Json, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.problems.kinds import Backend
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ def command(
     from kpreduce.errors import InputError, located
     from kpreduce.files import refuse_overwrite
 
-    document = reading.load(source)
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        document = reading.load(source)
     outputs = [path for path in (certificate, plot, plot_model) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("--certificate, --plot and --plot-model each need a file of their own")
@@ -86,7 +89,7 @@ def command(
         result = regret_bound(
             document,
             space,
-            time_limit=time_limit,
+            time_limit=budget.left(),
             gap=gap,
             navigation=navigation,
             closed_forms=closed_forms,
@@ -115,7 +118,7 @@ def save_certificate(certificate: dict[str, Any] | None, path: Path | None) -> N
     if path and certificate:
         write_certificate(certificate, path)
     elif path:
-        note(f"{path} was not written: the search stopped before anything was proved")
+        note(f"{path} was not written: the search stopped before its proof was complete")
 
 
 def _draw(result: "RegretBound", mdp: "MDP", plot: Path | None, plot_model: Path | None) -> None:

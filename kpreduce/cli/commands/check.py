@@ -8,6 +8,7 @@ import typer
 from kpreduce.cli.console import Exit, finish, outward, say, say_json
 from kpreduce.cli.model_input import ModelOptions
 from kpreduce.cli.options import Json, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 
 if TYPE_CHECKING:
     from kpreduce.checker.check import CheckResult
@@ -45,13 +46,17 @@ def command(
     from kpreduce.errors import located
     from kpreduce.problems.certificates import read_certificate
 
-    document, evidence = reading.load(source), read_certificate(certificate)
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        document = reading.load(source)
+        evidence = read_certificate(certificate)
     claims = evidence if isinstance(evidence, dict) else {}
     is_bracket = claims.get("problem") in ("bound", "informative")
     with located(source):
         # A model that asks no question is the right one only for a bracket.
         model = document if is_bracket or not claims else document.problem()
-    result = check(model, evidence, time_limit=time_limit)
+    with budget.enforced("checking"):
+        result = check(model, evidence, time_limit=budget.left())
     if result.valid and measure:
         from kpreduce.bound.inputs import is_measure, read_measure
 

@@ -7,6 +7,7 @@ import typer
 from kpreduce.cli.console import note, say, say_json
 from kpreduce.cli.model_input import ModelOptions, Source
 from kpreduce.cli.options import Json, Output
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.errors import InputError, located
 from kpreduce.files import STANDARD_STREAM, refuse_overwrite
 
@@ -70,8 +71,10 @@ def command(
     if json and piped:
         raise InputError("--json needs standard output for itself, so give -o a file")
     refuse_overwrite(output, [source])
-    # An .npz file states its reward laws, so a source that has none must be given one.
-    document = reading.load(source, means_only=format != "npz")
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        # An .npz file states its reward laws, so a source that has none must be given one.
+        document = reading.load(source, means_only=format != "npz")
     with located(source):
         if format in PROGRAMME_FORMATS:
             written = export(
@@ -81,7 +84,7 @@ def command(
                 textbook=textbook,
                 optimise=optimise,
                 comments=not no_comments,
-                time_limit=time_limit,
+                time_limit=budget.left(),
             )
         else:
             written = export(

@@ -7,6 +7,7 @@ import typer
 
 from kpreduce.cli.console import say, say_json
 from kpreduce.cli.options import Json, Output, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.errors import InputError
 from kpreduce.problems.kinds import Question
 
@@ -137,10 +138,12 @@ def _write_problem(
     certificate_path = given.pop("certificate", None)
     if certificate_path is not None and certificate_path.resolve() == output.resolve():
         raise InputError(f"{output}: the problem and its certificate need a file each")
-    made = generate_instance(kind, count, **given, time_limit=time_limit)
-    if certificate_path is not None:
-        certificate, _ = made.certify(time_limit=time_limit)
-        write_certificate(certificate, certificate_path)
+    budget = TimeBudget(time_limit)
+    with budget.enforced("generating"):
+        made = generate_instance(kind, count, **given, time_limit=budget.left())
+        proof = made.certify(time_limit=budget.left())[0] if certificate_path else None
+    if proof is not None:
+        write_certificate(proof, certificate_path)
     write_model(made.problem, output)
     question = made.problem.question
     record = {"instance": kind, "problem": question, "answer": made.answer, size: count}

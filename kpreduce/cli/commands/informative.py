@@ -10,6 +10,7 @@ from kpreduce.cli.commands.bound import CertificateOption, SpaceOption, save_cer
 from kpreduce.cli.console import Exit, finish, note, outward, say, say_json
 from kpreduce.cli.model_input import ModelOptions, Source
 from kpreduce.cli.options import BackendOption, Json, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.problems.kinds import Answer, Backend
 
 if TYPE_CHECKING:
@@ -50,7 +51,9 @@ def command(
 
     if certificate:
         refuse_overwrite(certificate, [source, measure or source])
-    document = reading.load(source)
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        document = reading.load(source)
     if measure is None and not any(document.measure):
         raise InputError(f"{source}: no pair has a 'measure'; give one with --measure")
     masses = (
@@ -58,13 +61,19 @@ def command(
     )
     with located(source):
         result = check_measure(
-            document, masses, space, time_limit=time_limit, certify=certificate is not None, backend=backend
+            document,
+            masses,
+            space,
+            time_limit=budget.left(),
+            certify=certificate is not None,
+            backend=backend,
         )
     try:
         _report(source, result, as_json)
     finally:
         save_certificate(result.certificate, certificate)
-    finish(Exit.LIMIT if result.answer == Answer.UNKNOWN else Exit.ANSWERED)
+    unfinished = result.answer == Answer.UNKNOWN or (certificate and not result.certificate)
+    finish(Exit.LIMIT if unfinished else Exit.ANSWERED)
 
 
 def _report(source: str, result: "Informativeness", as_json: bool) -> None:

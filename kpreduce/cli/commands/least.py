@@ -5,6 +5,7 @@ import typer
 
 from kpreduce.cli.console import Exit, finish, note, outward, say, say_json
 from kpreduce.cli.options import BackendOption, Json, MilpSolverOption, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.problems.kinds import Backend, Question
 
 app = typer.Typer()
@@ -32,7 +33,9 @@ def command(
     from kpreduce.problems.reader import read_document
     from kpreduce.solvers.least import least_informative
 
-    document = read_document(file)
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        document = read_document(file)
     with located(file):
         if not any(document.measure):
             raise InputError("no pair has a 'measure', so every member has information 0")
@@ -43,7 +46,7 @@ def command(
             confusing=document.question is not Question.CONFUSING_MODEL,
             backend=backend,
             milp_solver=milp_solver,
-            time_limit=time_limit,
+            time_limit=budget.left(),
         )
     bounds = outward(least.lower, least.upper)
     gain = None if least.gain is None else exact_text(least.gain)

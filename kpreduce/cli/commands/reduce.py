@@ -9,6 +9,7 @@ import typer
 from kpreduce.cli.console import note, say, say_json
 from kpreduce.cli.knapsack_input import KnapsackOptions
 from kpreduce.cli.options import ConstantsOption, Json, Output, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.problems.kinds import Constants, Question
 
 app = typer.Typer()
@@ -45,10 +46,12 @@ def command(
     from kpreduce.reduction.reduce import reduce
 
     refuse_overwrite(output, source_files(file))
-    knapsack = read_knapsack(file, reading.read_options())
-    with located(knapsack.name):
+    budget = TimeBudget(time_limit)
+    with budget.enforced():
+        knapsack = read_knapsack(file, reading.read_options())
+    with located(knapsack.name), budget.enforced("building the ring"):
         reduction = reduce(
-            knapsack, problem, threshold, shuffle=shuffle, constants=constants, time_limit=time_limit
+            knapsack, problem, threshold, shuffle=shuffle, constants=constants, time_limit=budget.left()
         )
     write_model(reduction.problem, output)
     if str(output) == STANDARD_STREAM:

@@ -5,6 +5,7 @@ import typer
 
 from kpreduce.cli.console import Exit, finish, note, outward, say, say_json
 from kpreduce.cli.options import BackendOption, Json, MilpSolverOption, NoCertificates, TimeLimit
+from kpreduce.cli.time_budget import TimeBudget
 from kpreduce.problems.kinds import Answer, Backend
 
 if TYPE_CHECKING:
@@ -33,29 +34,33 @@ def command(
     Example:
       kpreduce solve ring.json --backend cpsat --certificate proof.json
     """
-    from kpreduce.errors import InputError, Stop, located
+    from kpreduce.errors import InputError, LimitReached, Stop, located
     from kpreduce.files import refuse_overwrite
-    from kpreduce.problems.answers import Solution
     from kpreduce.problems.certificates import write_certificate
     from kpreduce.problems.reader import read_problem
+    from kpreduce.solvers.decision import stopped_by
     from kpreduce.solvers.solve import solve
 
     if certificate is not None:
         if no_certificates:
             raise InputError("--certificate asks for what --no-certificates leaves out")
         refuse_overwrite(certificate, [file])
+    budget = TimeBudget(time_limit)
     try:
-        problem = read_problem(file)
+        with budget.enforced():
+            problem = read_problem(file)
         with located(file):
             solution = solve(
                 problem,
                 backend=backend,
                 milp_solver=milp_solver,
-                time_limit=time_limit,
+                time_limit=budget.left(),
                 certify=not no_certificates,
             )
+    except LimitReached as limit:
+        solution = stopped_by(limit, backend)
     except KeyboardInterrupt:
-        solution = Solution(Answer.UNKNOWN, backend, reason=Stop.INTERRUPTED, stopped=Stop.INTERRUPTED)
+        solution = stopped_by(LimitReached(Stop.INTERRUPTED), backend)
     try:
         if certificate is not None and solution.certificate is not None:
             write_certificate(solution.certificate, certificate)

@@ -47,6 +47,7 @@ class BackendSearch(MemberSearch):
         while not goal.reached:
             cuts = [*self._lasting_cuts, *budget_cuts]
             encoded = encode(self._gain_model(), self._budget(goal, self._bits(budget_misses)), cuts)
+            goal.deadline.check()
             choice = self._ask(self._steered(encoded, goal), goal)
             if choice is None:
                 return

@@ -40,7 +40,9 @@ class EngineSearch(MemberSearch):
     def _search(self, goal: Goal) -> Evidence:
         bits = FIRST_BITS
         while True:
+            goal.deadline.check()
             budget = budget_row(goal.options, goal.costs, goal.alpha, bits, moving=goal.minimise)
+            goal.deadline.check()
             tree = CaseTree(goal, budget, self._record)
             refutation: Evidence = {"budget": budget.evidence(), "steps": tree.steps}
             if goal.options.uncontracted:
