@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq, fmpz, fmpz_mat, nmod_mat
+from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
+from kpreduce.exact.modular import ModularInverse
 from kpreduce.limits import Deadline
 
 Floats = NDArray[np.float64]
@@ -34,7 +35,7 @@ _LARGEST_BLOCK = 256
 
 
 class LiftedSystem:
-    """A regular matrix, given by its sparse rows. Floats suit it if its diagonal dominates."""
+    """A matrix, given by its sparse rows, with no leading minor 0. Floats suit it if its diagonal dominates."""
 
     def __init__(self, rows: Sequence[Mapping[int, fmpq]], deadline: Deadline) -> None:
         self._deadline = deadline
@@ -66,14 +67,17 @@ class LiftedSystem:
         return numerators, denominator * multiple
 
     def _solve_whole(self, right_side: list[fmpz], transposed: bool) -> Solution:
-        entries = [(j, i, value) for i, j, value in self._entries] if transposed else self._entries
         for numerators, denominator in self._candidates(right_side, transposed):
-            residual = [b * denominator for b in right_side]
-            for i, j, value in entries:
-                residual[i] -= value * numerators[j]
-            if not any(residual):
+            if not any(self._residual([b * denominator for b in right_side], numerators, transposed)):
                 return numerators, denominator
         raise AssertionError("p-adic lifting goes on until it is right")
+
+    def _residual(self, right_side: Sequence[fmpz], x: Sequence[fmpz | int], transposed: bool) -> list[fmpz]:
+        residual = list(right_side)
+        for row, column, value in self._entries:
+            i, j = (column, row) if transposed else (row, column)
+            residual[i] -= value * x[j]
+        return residual
 
     def _candidates(self, right_side: list[fmpz], transposed: bool) -> Iterator[Solution]:
         if self._floats_may_work:
@@ -155,40 +159,25 @@ class LiftedSystem:
             residual[count] += (residual[count + 1] << _LIMB_BITS) + (residual[count + 2] << _DIGIT_BITS)
 
     @cached_property
-    def _modular_inverse(self) -> tuple[fmpz_mat, nmod_mat]:
-        """The matrix, and its inverse modulo a prime that does not divide its determinant."""
-        matrix = fmpz_mat(self._size, self._size)
-        for i, j, value in self._entries:
-            matrix[i, j] = value
-        prime = 2**60
-        while True:
-            prime += 1
-            if fmpz(prime).is_prime():
-                self._deadline.check()
-                try:
-                    return matrix, nmod_mat(matrix, prime).inv()
-                except ZeroDivisionError:
-                    continue
+    def _modular_inverse(self) -> ModularInverse:
+        return ModularInverse(self._entries, self._size, self._deadline)
 
     def _p_adic_candidates(self, right_side: list[fmpz], transposed: bool) -> Iterator[Solution]:
-        matrix, inverse = self._modular_inverse
-        if transposed:
-            matrix, inverse = matrix.transpose(), inverse.transpose()
-        prime = inverse.modulus()
-        residual = fmpz_mat(self._size, 1, right_side)
-        solution = fmpz_mat(self._size, 1)
+        inverse = self._modular_inverse
+        prime = inverse.prime
+        residual = right_side
+        solution = [fmpz(0)] * self._size
         modulus = fmpz(1)
         next_attempt = _FIRST_ATTEMPT_BITS
         while True:
             self._deadline.check()
-            modular = inverse * nmod_mat(residual, prime)
-            digit = fmpz_mat(self._size, 1, [int(entry) for entry in modular.entries()])
-            residual = (residual - matrix * digit) / prime
-            solution += digit * modulus
+            digits = inverse.solve(residual, transposed=transposed)
+            residual = [rest // prime for rest in self._residual(residual, digits, transposed)]
+            solution = [known + digit * modulus for known, digit in zip(solution, digits, strict=True)]
             modulus *= prime
             if modulus.bit_length() >= next_attempt:
                 next_attempt += next_attempt // 4
-                if found := _with_denominator(solution.entries(), modulus, self._deadline):
+                if found := _with_denominator(solution, modulus, self._deadline):
                     products, denominator = found
                     yield (
                         [(product + modulus // 2) % modulus - modulus // 2 for product in products],

@@ -4,7 +4,7 @@ import pytest
 from flint import fmpq
 
 from kpreduce.errors import LimitReached
-from kpreduce.exact import lifting, linear
+from kpreduce.exact import lifting, linear, modular
 from kpreduce.exact.linear import TransientSystem
 from kpreduce.limits import Deadline
 
@@ -61,6 +61,7 @@ def core_rows(draw, size, leak, digits):
 )
 def test_lifting_solves_large_cores_of_any_condition(leak, digits, by_floats, monkeypatch):
     monkeypatch.setattr(lifting, "_LARGEST_BLOCK", 16)
+    monkeypatch.setattr(modular, "_BLOCK", 4)
     monkeypatch.setattr(linear, "SMALLEST_LIFTED", 10)
     draw = random.Random(digits)
     size = 45 if by_floats else 14
