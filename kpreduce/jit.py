@@ -1,12 +1,15 @@
-"""The one way to compile with numba. Importing this module loads numba, which takes about 0.4 s."""
+"""The one way to compile with numba. Importing this module loads numba, which takes about 0.25 s."""
 
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 
 from kpreduce.errors import LimitReached
 from kpreduce.limits import compiler_deadline
@@ -19,13 +22,25 @@ def jit(function: Function, *, fastmath: bool = False, inline: bool = False) -> 
 
     The result runs without the interpreter's lock, and divides by zero as numpy does.
     """
-    compile_with = partial(
-        njit, function, error_model="numpy", fastmath=fastmath, forceinline=inline, nogil=True
-    )
-    try:
-        return cast(Function, compile_with(cache=True))
-    except RuntimeError:  # numba found no folder that it may write to.
-        return cast(Function, compile_with(cache=False))
+    compiled = njit(function, error_model="numpy", fastmath=fastmath, forceinline=inline, nogil=True)
+    with suppress(RuntimeError):  # numba found no folder that it may write to.
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, compiled)
+
+
+class _QuickCache(FunctionCache):
+    """numba's own cache, less the refresh that imports all that the compiler needs and takes as long as numba itself.
+
+    Stored code needs only the runtime, unless it hashes strings. The compiler refreshes for itself.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        target_context.refresh = lambda: None
+        try:
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        finally:
+            del target_context.refresh
 
 
 def jit_fastmath(function: Function) -> Function:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 Loop = Callable[..., int]
 
 # Loading numba and the compiled code takes about this long, and the interpreter merges so many states meanwhile.
-_LOADING_SECONDS = 0.4
-_STATES_WHILE_LOADING = 1_600_000
+_LOADING_SECONDS = 0.25
+_STATES_WHILE_LOADING = 1_000_000
 
 _interpreted_seconds = 0.0
 
