@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Annotated
@@ -23,6 +24,7 @@ import kpreduce
 app = typer.Typer(add_completion=False, help=__doc__.splitlines()[0])
 KPREDUCE = [sys.executable, "-m", "kpreduce"]
 PLAIN_CPSAT = shlex.join([sys.executable, str(Path(__file__).with_name("plain_cpsat.py"))])
+TEXTBOOK_MILP = [sys.executable, Path(__file__).with_name("textbook_milp.py")]
 PISINGER_CLASSES = ["1", "2", "3", "4", "5", "6", "9", "11", "12", "13", "14", "15", "16"]
 FAMILY_SIZES = [(40, 100), (60, 150), (80, 200), (100, 250), (140, 350), (200, 500)]
 
@@ -70,11 +72,11 @@ def sampled_files(paths, least_items, sample, seed):
     return [(file, knapsacks[file]) for file in random.Random(seed).sample(files, sample or len(files))]
 
 
-def against_textbook(name, problem, limit):
+def verdict_alone(problem, limit):
     # A fresh family, so that divergences are worked out inside the timing.
     fresh = replace(problem, family=replace(problem.family))
     solution, seconds = timed(kpreduce.solve, fresh, time_limit=limit, certify=False)
-    return name, (solution.answer, seconds), textbook_answer(problem, limit)
+    return solution.answer, seconds
 
 
 @app.command()
@@ -120,28 +122,40 @@ def rings(items: int = 200, seed: int = 37, limit: float = 10):
             knapsack = kpreduce.generate_knapsack(kind, items, seed=seed)
             for threshold in "opt", "opt+1":
                 ring = kpreduce.reduce(knapsack, "confusing-model", threshold, shuffle=seed).problem
-                yield against_textbook(f"{knapsack.name} at {threshold}", ring, limit)
+                yield (
+                    f"{knapsack.name} at {threshold}",
+                    verdict_alone(ring, limit),
+                    textbook_answer(ring, limit),
+                )
 
     race(heats(), limit)
 
 
 @app.command()
-def families(kinds: list[str], seed: int = 11, lift: str = "1/10", limit: float = 10):
-    """In process: families with no ring, α on each side of the truth, against the textbook MILP."""
+def families(kinds: list[str], seed: int = 11, lift: str = "1/10", limit: float = 10, least_states: int = 0):
+    """Families with no ring, α on each side of the truth, against the textbook MILP.
 
-    def heats():
-        for kind in kinds:
-            for states, alternatives in FAMILY_SIZES:
-                name = f"{kind}, {states} states, {alternatives} alternatives"
-                options = {"alternatives": alternatives, "seed": seed, "lift": lift, "time_limit": 3 * limit}
-                try:
-                    for answer in "yes", "no":
-                        problem = kpreduce.generate_problem(kind, states, answer=answer, digits=3, **options)
-                        yield against_textbook(f"{name}, {answer}", problem, limit)
-                except kpreduce.LimitReached:
-                    print(f"{name}: left out, since its truth was not found")
-
-    race(heats(), limit)
+    Each is timed as whole processes, with our check, and then to the verdict alone inside one process.
+    """
+    processes, verdicts = {kind: [] for kind in kinds}, {kind: [] for kind in kinds}
+    sizes = [size for size in FAMILY_SIZES if size[0] >= least_states]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "problem.json")
+        for kind, (states, alternatives), side in product(kinds, sizes, ["yes", "no"]):
+            name = f"{kind}, {states} states, {alternatives} alternatives, {side}"
+            options = {"alternatives": alternatives, "seed": seed, "lift": lift, "digits": 3}
+            problem = kpreduce.generate_problem(kind, states, answer=side, **options)
+            kpreduce.write_model(problem, file)
+            ours = process(*KPREDUCE, "solve", file, "--time-limit", 60)
+            theirs, seconds = timed(subprocess.check_output, [*TEXTBOOK_MILP, file, str(limit)], text=True)
+            answer, in_highs = theirs.split()
+            processes[kind].append((name, ours[:2], (answer, seconds)))
+            verdicts[kind].append((name, verdict_alone(problem, 60), (answer, float(in_highs))))
+    for title, heats in ("whole processes", processes), ("verdicts alone", verdicts):
+        print(f"\n{title}")
+        race([heat for own in heats.values() for heat in own], limit)
+        for kind, own in heats.items():
+            print(f"{kind}: {geometric_mean(theirs[1] / ours[1] for _, ours, theirs in own):.1f}x")
 
 
 @app.command()
