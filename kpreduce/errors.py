@@ -68,10 +68,7 @@ def located(place: object) -> Iterator[None]:
 def require_extra(module: str, extra: str) -> None:
     """Raise unless ``module``, which the named extra installs, is present."""
     if find_spec(module) is None:
-        raise MissingExtra(
-            f"this needs {module}, from the '{extra}' extra: "
-            f"in the kpreduce folder, run pip install '.[{extra}]'"
-        )
+        raise MissingExtra(f"this needs {module}, from the '{extra}' extra: run pip install {module}")
 
 
 def quoted(value: object) -> str:
