@@ -11,6 +11,7 @@ import pytest
 
 from kpreduce import InputError, Knapsack, generate_knapsack, generate_problem, score, verify, write_model
 from kpreduce.crosscheck.campaign.direct import direct_optimum
+from kpreduce.knapsack.layout import ReadOptions
 from tests.support import ROOT
 
 SMALL = Knapsack((6, 10, 12), (1, 2, 3), 5)
@@ -114,3 +115,8 @@ def test_a_script_needs_no_main_guard():
     )
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("once\nagree\n", "")
+
+
+def test_a_published_name_does_not_ignore_a_capacity():
+    [result] = verify("knapPI_1_50_1000_1", layout=ReadOptions(capacity=5)).results
+    assert result.status == "error" and "--capacity is for files" in result.detail

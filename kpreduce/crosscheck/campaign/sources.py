@@ -139,6 +139,10 @@ def in_memory(knapsack: Knapsack) -> Source:
 
 def _knapsacks(path: str, layout: ReadOptions) -> list[Instance]:
     if PUBLISHED_NAME.fullmatch(path) and not os.path.lexists(path):
+        if layout.capacity is not None:
+            raise InputError(
+                f"{path}: --capacity is for files; write one with kpreduce generate {path} -o FILE"
+            )
         return [Instance(WrittenKnapsack.of(published_knapsack(path)))]
     knapsacks = read_knapsacks(path, layout)
     file = path if os.path.lexists(path) else path.rpartition("#")[0]
