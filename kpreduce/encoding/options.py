@@ -14,7 +14,7 @@ from kpreduce.exact.logs import LogSum
 from kpreduce.limits import Deadline
 from kpreduce.mdp.minor import contract
 from kpreduce.mdp.model import expecting
-from kpreduce.mdp.optimal import BellmanSolution, OptimalPlay, solve_bellman
+from kpreduce.mdp.optimal import BellmanSolution, OptimalPlay, greedy_policy, solve_bellman
 from kpreduce.problems.family import Family
 
 Domains = Mapping[int, Sequence[int]]
@@ -99,9 +99,16 @@ class Options:
             ]
         return offered
 
-    def solve(self, domains: Domains, deadline: Deadline) -> BellmanSolution:
-        """Optimal play in the MDP that offers, as actions, every option in ``domains``."""
-        return solve_bellman(self.by_state(domains), self.rows, self.means, deadline)
+    def solve(self, domains: Domains, deadline: Deadline, likely: Collection[int] = ()) -> BellmanSolution:
+        """Optimal play in the MDP that offers, as actions, every option in ``domains``. It tries ``likely`` first."""
+        offered = self.by_state(domains)
+        if not likely:
+            return solve_bellman(offered, self.rows, self.means, deadline)
+        start = greedy_policy(offered, self.means)
+        for option in likely:
+            if option in offered[self.state_of[option]]:
+                start[self.state_of[option]] = option
+        return solve_bellman(offered, self.rows, self.means, deadline, start)
 
     def costs(self, measure: Sequence[fmpq]) -> dict[int, LogSum]:
         """The information that each alternative adds under ``measure``, where it adds any."""

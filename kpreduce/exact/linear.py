@@ -1,9 +1,9 @@
 """Exact solutions of x = Px + b, for a sparse substochastic P whose mass all leaks out in the end."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from flint import fmpq, fmpq_mat, fmpz
@@ -34,8 +34,7 @@ class TransientSystem:
         # Each step is an unknown, 1/(1 − its loop), and its row and column when it was eliminated.
         self._steps: list[tuple[int, fmpq, Vector, Vector]] = []
         self._deadline = deadline
-        self._rows = {s: {t: p for t, p in row.items() if t in rows} for s, row in rows.items()}
-        self._eliminate_acyclic()
+        self._rows = self._without_acyclic(rows)
         self._sources: dict[int, set[int]] = {s: set() for s in self._rows}
         for s, row in self._rows.items():
             for t in row:
@@ -47,22 +46,33 @@ class TransientSystem:
         self._core = list(self._rows)
         self.dense_size = len(self._core)
 
-    def _eliminate_acyclic(self) -> None:
+    def _without_acyclic(self, rows: Mapping[int, Mapping[int, fmpq]]) -> dict[int, Vector]:
         """Take out the unknowns that no cycle leads to, in topological order. That changes no other row."""
-        rows = self._rows
-        entering = Counter(t for s, row in rows.items() for t in row if t != s)
-        ready = [s for s in rows if s not in entering]
+        targets = list(chain.from_iterable(rows.values()))
+        entering = [0] * (1 + max(chain(rows, targets), default=0))
+        is_unknown = [False] * len(entering)
+        for t in targets:
+            entering[t] += 1
+        for s, row in rows.items():
+            is_unknown[s] = True
+            entering[s] -= s in row
+
+        def own_copy(s: int) -> Vector:
+            return {t: p for t, p in rows[s].items() if is_unknown[t]}
+
+        ready = [s for s in rows if not entering[s]]
         no_column: Vector = {}
         for count, s in enumerate(ready, 1):
             if not count % _STEPS_PER_LOOK:
                 self._deadline.check()
-            row = rows.pop(s)
+            row = own_copy(s)
             repeats = ONE / (ONE - row.pop(s)) if s in row else ONE
             self._steps.append((s, repeats, row, no_column))
             for t in row:
-                entering[t] = left = entering[t] - 1
-                if not left:
+                entering[t] -= 1
+                if not entering[t]:
                     ready.append(t)
+        return {s: own_copy(s) for s in rows if entering[s]}
 
     def _watched(self, steps: list[Step]) -> Iterator[Step]:
         """The steps, with a look at the deadline now and then: one step on swollen numbers can be slow."""
@@ -140,10 +150,11 @@ class TransientSystem:
         """`solve`, without the work of reducing each fraction."""
         x, scale = Scaled.of(right_side)
         for s, repeats, row, column in self._watched(self._steps):
-            if share := x[s]:
+            onward = row if transposed else column
+            if (onward or repeats is not ONE) and (share := x[s]):
                 if repeats is not ONE:
                     x[s] = share = share * repeats
-                for u, q in (row if transposed else column).items():
+                for u, q in onward.items():
                     x[u] += q * share
         if self._core:
             numerators, denominator = self._solve_core([x[s] for s in self._core], transposed)

@@ -145,7 +145,7 @@ def improve(
 
 
 def greedy_policy(pairs_at: Sequence[Sequence[int]], means: Sequence[fmpq]) -> list[int]:
-    return [max(pairs, key=means.__getitem__) for pairs in pairs_at]
+    return [max(pairs, key=means.__getitem__) if len(pairs) > 1 else pairs[0] for pairs in pairs_at]
 
 
 def has_many_choices(pairs_at: Sequence[Sequence[int]]) -> bool:

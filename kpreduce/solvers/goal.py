@@ -1,6 +1,6 @@
 """What a search looks for, and the exact test that every proposed member must pass."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -26,9 +26,11 @@ def information_of(costs: Mapping[int, LogSum], choice: Iterable[int]) -> LogSum
     return LogSum.combination((ONE, costs[option]) for option in choice if option in costs)
 
 
-def evaluated(options: Options, taken: list[int], information: LogSum, deadline: Deadline) -> Member:
+def evaluated(
+    options: Options, taken: list[int], information: LogSum, deadline: Deadline, likely: Collection[int] = ()
+) -> Member:
     """The member that takes these alternatives, solved on the MDP itself and never in the minor."""
-    play = options.original.solve({options.pair_of[option]: (option,) for option in taken}, deadline)
+    play = options.original.solve({options.pair_of[option]: (option,) for option in taken}, deadline, likely)
     return Member(taken, information, play)
 
 
@@ -69,8 +71,8 @@ class Goal:
     def information(self, choice: Iterable[int]) -> LogSum:
         return information_of(self.costs, choice)
 
-    def attempt(self, choice: Iterable[int]) -> Attempt:
-        """Evaluate, on the MDP itself, the member that takes these options (at most one per pair)."""
+    def attempt(self, choice: Iterable[int], likely: Collection[int] = ()) -> Attempt:
+        """Evaluate the member that takes these options, at most one per pair. It may well play those in ``likely``."""
         options = self.options
         taken = sorted(option for option in choice if option >= options.first_alternative)
         if not all(row.holds(taken) for row in options.constraints):
@@ -78,7 +80,7 @@ class Goal:
         information = self.information(taken)
         if not information.below(self.alpha):
             return Attempt.TOO_INFORMATIVE
-        member = evaluated(options, taken, information, self.deadline)
+        member = evaluated(options, taken, information, self.deadline, likely)
         if member.play.gain <= self.beta:
             self.runner_up = member
             return Attempt.FALLS_SHORT

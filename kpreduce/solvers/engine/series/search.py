@@ -42,11 +42,11 @@ class SeriesBound:
             if self._direct:
                 return None  # Even the cheapest choice is over the budget.
             return Split("skip", min(culprits, key=lambda option: preference.get(option, 0.0)))
-        return self._settle(node, choice)
+        return self._settle(node, choice, played)
 
-    def _settle(self, node: Node, choice: list[int]) -> Split | None:
+    def _settle(self, node: Node, choice: list[int], played: list[int]) -> Split | None:
         goal = self._goal
-        if goal.attempt(choice) is Attempt.FALLS_SHORT:
+        if goal.attempt(choice, played) is Attempt.FALLS_SHORT:
             raise TooCoarse
         if goal.reached:
             return None
