@@ -7,6 +7,7 @@ import pytest
 
 from kpreduce.checker.check import check
 from kpreduce.checker.claims import _strong_components
+from kpreduce.problems.certificates import read_certificate
 from kpreduce.problems.reader import parse_document, read_problem
 from kpreduce.solvers.engine.general import search as general_search
 from kpreduce.solvers.solve import solve
@@ -100,3 +101,12 @@ def test_the_checkers_components_are_those_of_networkx(seed):
         graph = networkx.gnm_random_graph(size, size * (seed + 2) // 2, seed + size, directed=True)
         least = {state: min(part) for part in networkx.strongly_connected_components(graph) for state in part}
         assert _strong_components([list(graph[state]) for state in graph]) == [least[s] for s in graph]
+
+
+def test_a_refutation_of_the_first_release_holds_and_needs_its_tighten_steps():
+    problem = read_problem(DATA / "certificates" / "problem.json")
+    certificate = read_certificate(DATA / "certificates" / "released.json")
+    assert check(problem, certificate).answer == "no"
+    refutation = certificate["refutation"]
+    refutation["steps"] = [step for step in refutation["steps"] if step[0] != "tighten"]
+    assert check(problem, certificate).reason == "an advantage is positive"
