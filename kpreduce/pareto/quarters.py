@@ -176,9 +176,9 @@ class _Meeting:
 
     def advance(self, runner: Runner) -> int:
         """Do a slice of steps, and return how many; none at the end."""
-        return runner.run(
-            quarter_loops.scan, self._tables, self._runs, self._cursor, 1 + _SLICE // self._tables.width
-        )
+        # Most steps read only the leading digits, so slices shrink more slowly than numbers grow.
+        steps = 1 + _SLICE // isqrt(self._tables.width)
+        return runner.run(quarter_loops.scan, self._tables, self._runs, self._cursor, steps)
 
     def best(self) -> list[_Sum]:
         """The best four sums so far, or none."""

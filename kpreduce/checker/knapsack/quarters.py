@@ -2,6 +2,7 @@
 
 import struct
 from itertools import chain
+from math import isqrt
 
 from kpreduce import limits
 from kpreduce.checker.knapsack.quarter_loops import (
@@ -59,7 +60,7 @@ def no_pair_fits(quarters: list[list[Moves]], room: int, budget: int, deadline: 
     outcome = UNFINISHED
     while outcome == UNFINISHED:
         deadline.check()
-        outcome = runner.run(scan, rows, streams, progress, 1 + _SLICE // digits)
+        outcome = runner.run(scan, rows, streams, progress, 1 + _SLICE // isqrt(digits))
     return outcome == NO_SOLUTION
 
 
