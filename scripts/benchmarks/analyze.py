@@ -3,7 +3,7 @@
     python scripts/benchmarks/analyze.py [--baseline FOLDER] [--limit SECONDS] [--repeats N] [MODEL...]
 
 A MODEL is ring:WIDGETS, floats:STATES, or anything that `load_model` reads. Each program is a whole process that
-reads a file. Times are CPU seconds, the best of the repeats. Storm finds the gain alone; kpreduce also finds the
+reads a file. Times are by the wall clock, the best of the repeats. Storm finds the gain alone; kpreduce also finds the
 bias, the gaps and the optimal pairs.
 """
 
@@ -11,10 +11,10 @@ import argparse
 import math
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +55,11 @@ def floats(states):
 
 
 def timed(arguments, options, folder, checkout=None):
-    """The least CPU time of a Python process and what it printed, or None if it fails or passes the limit."""
+    """The least time of a Python process and what it printed, or None if it fails or passes the limit."""
     environment = os.environ | ({"PYTHONPATH": str(checkout)} if checkout else {})
     best = math.inf
     for _ in range(options.repeats):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        started = time.perf_counter()
         try:
             output = subprocess.check_output(
                 [sys.executable, *arguments],
@@ -71,8 +71,7 @@ def timed(arguments, options, folder, checkout=None):
             )
         except subprocess.SubprocessError:
             return None
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        best = min(best, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        best = min(best, time.perf_counter() - started)
         if best > 3:
             break
     return best, output
