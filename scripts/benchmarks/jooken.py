@@ -1,11 +1,11 @@
 """Solve the 3,240 knapsacks of Jooken, Leyman and De Causmaecker, and compare with their published optima.
 
-    python scripts/benchmarks/jooken.py REPOSITORY RESULTS [--only open|published] [--ring | --verify] [--table FILE]
+    python scripts/benchmarks/jooken.py REPOSITORY RESULTS [--only open|published] [--verify] [--table FILE]
 
 REPOSITORY is a copy of JorikJooken/knapsackProblemInstances. Each knapsack is solved, its items are added up, and
-the checker replays the argument that no set is worth more. --ring also solves its confusing-model ring at the
-optimum and one above, with certificates checked. --verify runs `kpreduce verify` instead, which does that for all four
-problems and needs its own RESULTS. A run resumes from RESULTS. The table lists the optima that were not published.
+the checker replays the argument that no set is worth more. --verify runs `kpreduce verify` instead, which also solves
+its rings for all four problems, and needs its own RESULTS. A run resumes from RESULTS. The table lists the optima that
+were not published.
 """
 
 import argparse
@@ -44,33 +44,18 @@ def certified(file):
     }
 
 
-def ring_agrees(file, optimum):
-    """Whether checked certificates say yes at the optimum and no above it."""
-    [knapsack] = kpreduce.read_knapsacks(file)
-    for threshold, expected in (optimum, "yes"), (optimum + 1, "no"):
-        solution = kpreduce.solve(kpreduce.reduce(knapsack, "confusing-model", threshold, shuffle=0).problem)
-        if not solution.checked or solution.answer != expected:
-            return False
-    return True
-
-
-def solve_directly(files, results, ring):
+def solve_directly(files, results):
     results.touch()
-    # A later record of an instance takes the place of an earlier one.
     records = {record["name"]: record for record in map(json.loads, results.read_text().splitlines())}
     with results.open("a") as stream, paused_collector():
         for file in files:
-            name = file.parent.name
-            record = records.get(name) or certified(file)
-            if ring and record["optimum"] is not None and "ring" not in record:
-                record = record | {"ring": ring_agrees(file, record["optimum"])}
-            if record != records.get(name):
-                records[name] = record
+            if file.parent.name not in records:
+                records[file.parent.name] = record = certified(file)
                 print(json.dumps(record), file=stream, flush=True)
     for step in "solve", "check":
         seconds = [records[file.parent.name][step] for file in files]
         print(f"CPU seconds to {step}: {sum(seconds):.0f} in all, and {max(seconds):.1f} at most")
-    return {name: record["optimum"] for name, record in records.items() if record.get("ring", True)}
+    return {name: record["optimum"] for name, record in records.items()}
 
 
 def verify(files, results):
@@ -89,9 +74,7 @@ def main():
     parser.add_argument(
         "--only", choices=["open", "published"], help="those without, or with, a published optimum"
     )
-    depth = parser.add_mutually_exclusive_group()
-    depth.add_argument("--ring", action="store_true")
-    depth.add_argument("--verify", action="store_true")
+    parser.add_argument("--verify", action="store_true")
     parser.add_argument("--table", type=Path, metavar="FILE")
     options = parser.parse_args()
     if options.table and options.only == "published":
@@ -102,11 +85,7 @@ def main():
     known = [name for name, optimum in published.items() if optimum != OPEN]
     names = {"open": unpublished, "published": known, None: unpublished + known}[options.only]
     files = [options.repository / "problemInstances" / name / "test.in" for name in names]
-    optima = (
-        verify(files, options.results)
-        if options.verify
-        else solve_directly(files, options.results, options.ring)
-    )
+    optima = (verify if options.verify else solve_directly)(files, options.results)
 
     failed = [
         name for name in names if optima.get(name) is None or published[name] not in (OPEN, optima[name])
