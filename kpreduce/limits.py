@@ -19,6 +19,8 @@ MAX_EXPONENT = 10_000
 MAX_NESTING = 100
 MAX_ARRAY_BYTES = 2**31
 MAX_SEARCH_BYTES = 4 * 2**30
+# How long after its deadline a search may take to stop with what it has.
+GRACE_SECONDS = 1
 
 _OBJECTS_BETWEEN_COLLECTIONS = 5_000_000
 _interrupt = threading.Event()
@@ -93,7 +95,7 @@ class GracePeriod(Deadline):
     """A moment in which a search that was stopped, even by Ctrl-C, works out the bounds it has."""
 
     def __init__(self) -> None:
-        super().__init__(1)
+        super().__init__(GRACE_SECONDS)
 
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())

@@ -10,7 +10,7 @@ from kpreduce.bound.model.reference import Reference
 from kpreduce.checker.bound.certificate import information_question
 from kpreduce.errors import LimitReached, Stop
 from kpreduce.exact.numbers import ZERO
-from kpreduce.limits import Deadline, GracePeriod
+from kpreduce.limits import GRACE_SECONDS, Deadline
 from kpreduce.mdp.optimal import solve_bellman
 from kpreduce.problems.certificates import CERTIFICATE_FORMAT, plain
 from kpreduce.problems.family import Family
@@ -64,7 +64,7 @@ def family_evidence(
     from kpreduce.solvers.solve import solve
 
     problem = information_question(family, measure, at_least, reference.gain)
-    solution = solve(problem, backend=backend, time_limit=deadline.remaining() + GracePeriod().remaining())
+    solution = solve(problem, backend=backend, time_limit=deadline.remaining() + GRACE_SECONDS)
     if solution.answer != Answer.NO or not solution.certificate:
         raise LimitReached(solution.stopped or Stop.PRECISION)
     return {

@@ -102,9 +102,9 @@ def check_measure(
             stopped = limit.reason
     answer = Answer.YES if lower is None or lower >= 1 else Answer.NO if least.refuted else Answer.UNKNOWN
     proof = None
-    # A family's proof takes one more search, which may reach the limit.
-    with suppress(LimitReached):
-        if certify:
+    if certify:
+        # A family's proof takes one more search, which may reach the limit.
+        with suppress(LimitReached):
             information = parts_evidence({name: proved.proof for name, proved in parts.items()}) or None
             if space == Space.FAMILY and lower != ZERO:
                 information = family_evidence(family, reference, masses, lower, backend, deadline)

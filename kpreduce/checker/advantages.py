@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from itertools import accumulate
 from math import lcm
 from operator import mul, sub
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
@@ -30,6 +30,18 @@ class Excess(NamedTuple):
 
     amounts: dict[int, int]
     slack: int
+
+
+def weighted_sum(rows: Sequence[Excess], multipliers: Sequence[Any]) -> tuple[dict[int, Any], Any]:
+    """A non-negative sum of the rows, as Σ charges ≤ allowance. Both are whole if the multipliers are."""
+    charges: dict[int, Any] = {}
+    allowance = 0
+    for row, multiplier in zip(rows, multipliers, strict=True):
+        if multiplier:
+            require(multiplier > 0, "a multiplier is negative")
+            allowance += multiplier * row.slack
+            charges |= {o: charges.get(o, 0) + multiplier * amount for o, amount in row.amounts.items()}
+    return charges, allowance
 
 
 class Play(NamedTuple):
@@ -87,14 +99,9 @@ class Advantages:
         numbers = [number * (_RESOLUTION // RARITY_UNIT) for number in numbers]
         first_row = laws.states + 1
         first_level = first_row + len(rows)
-        require(min(numbers[laws.states : first_level]) >= 0, "a multiplier is negative")
+        require(prices.kappa >= 0, "a multiplier is negative")
 
-        charges: dict[int, int] = {}
-        allowance = 0
-        for row, multiplier in zip(rows, numbers[first_row:first_level], strict=True):
-            if multiplier:
-                allowance += multiplier * row.slack
-                charges |= {o: charges.get(o, 0) + multiplier * amount for o, amount in row.amounts.items()}
+        charges, allowance = weighted_sum(rows, numbers[first_row:first_level])
         for pair, level in zip(prices.levels, numbers[first_level:], strict=True):
             allowance -= level
             for option in takeable & self._options_at[pair]:

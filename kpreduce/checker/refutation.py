@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from kpreduce.checker.advantages import Advantages, Excess, Play, Prices
+from kpreduce.checker.advantages import Advantages, Excess, Play, Prices, weighted_sum
 from kpreduce.checker.basics import (
     Invalid,
     Laws,
@@ -166,13 +166,7 @@ class Refutation:
     def _close_by_knapsack(self, case: Case, multipliers: Any, argument: Any) -> None:
         if self._lap_row is None:
             raise Invalid("a knapsack step needs laps")
-        charges: dict[int, fmpq | int] = {}
-        allowance = ZERO
-        for row, multiplier in zip(case.rows, numbers(multipliers, len(case.rows)), strict=True):
-            require(multiplier >= 0, "a multiplier is negative")
-            allowance += multiplier * row.slack
-            for option, amount in row.amounts.items():
-                charges[option] = charges.get(option, 0) + multiplier * amount
+        charges, allowance = weighted_sum(case.rows, numbers(multipliers, len(case.rows)))
         pair_of = self._laws.pair
         groups = [[o for o in group if o in case.domains.get(pair_of[o], (o,))] for group in self._lap_groups]
         weights = [[integer(charges.get(o, 0)) for o in group] for group in groups]

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kpreduce.errors import LimitReached, Stop
-from kpreduce.limits import Deadline
+from kpreduce.limits import GRACE_SECONDS, Deadline
 
-# Work that looks at its own deadline stops within this time, and can say more about why.
-_GRACE_SECONDS = 1
 _LONGEST_ALARM = 10**8
 
 
@@ -37,7 +35,8 @@ class TimeBudget:
         signal.signal(signal.SIGALRM, ring)
         try:
             try:
-                signal.setitimer(signal.ITIMER_REAL, min(seconds + _GRACE_SECONDS, _LONGEST_ALARM))
+                # Work that looks at its own deadline stops first, and can say more about why.
+                signal.setitimer(signal.ITIMER_REAL, min(seconds + GRACE_SECONDS, _LONGEST_ALARM))
                 yield
             finally:
                 signal.setitimer(signal.ITIMER_REAL, 0)

@@ -105,9 +105,8 @@ class Sweep:
         if not goal.limit:
             self._cursor[END] = self._cursor[START]
             return 1
-        if (
-            self._grain
-        ):  # Each stage reads the list twice, a coarse list seldom shrinks, and finer passes follow.
+        if self._grain:
+            # Each stage reads the list twice, a coarse list seldom shrinks, and finer passes follow.
             self._runner.expect(5 * self.size * (len(self.order) - self.position))
         if self._runner.leaves_lists():
             self._use_words()

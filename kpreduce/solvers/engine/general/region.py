@@ -60,27 +60,26 @@ class Entries:
         self.linked_starts = np.cumsum([0, *map(len, domains)])
         self._offered = np.zeros(len(options.rows), bool)
         self._offered[[o for choices in options.by_state(options.domains) for o in choices]] = True
-        self._useful = np.ones(len(options.rows), bool)
-        short = (option for option, row in enumerate(options.rows) if len(row) == 1)
-        self._useful[[option for option in short if options.is_idle_loop(option, tree.goal.beta)]] = False
+        beta = tree.goal.beta
+        self._useful = np.array(
+            [not options.is_idle_loop(option, beta) for option in range(len(options.rows))]
+        )
 
     def region(self, node: Node) -> Region:
         root = self._tree.root.domains
         viable = self._offered.copy()
         narrowed = [(root[pair], domain) for pair, domain in node.domains.items() if domain is not root[pair]]
         viable[[option for before, now in narrowed for option in before if option not in now]] = False
-        slacks = self._tree.slacks(node)
-        amounts = [node.excess[row].get(option, 0) for row, option in self._places]
+        viable[list(self._tree.unaffordable(node))] = False
+        counted = viable[self.options].tolist()
+        amounts = [
+            node.excess[row].get(o, 0) * counts
+            for (row, o), counts in zip(self._places, counted, strict=True)
+        ]
+        scaled = zip(amounts, self.rows.tolist(), strict=True)
         shares = np.array(
-            [
-                -1 if amount > slacks[row] else (amount << FRACTION_BITS) >> self.scale_bits[row]
-                for (row, _), amount in zip(self._places, amounts, strict=True)
-            ],
-            np.int64,
+            [(amount << FRACTION_BITS) >> self.scale_bits[row] for amount, row in scaled], np.int64
         )
-        viable[self.options[shares < 0]] = False
-        counted = viable[self.options] & np.array(amounts, bool)
+        straining = np.unique(self.options[np.array(amounts, bool)])
         rarity = np.full(len(viable), RARITY_UNIT) if node.rarity is None else node.rarity.copy()
-        playable = viable & self._useful
-        straining = np.unique(self.options[counted])
-        return Region(node, viable, playable, rarity, shares * counted, slacks, straining)
+        return Region(node, viable, viable & self._useful, rarity, shares, self._tree.slacks(node), straining)
